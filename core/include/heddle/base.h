@@ -1,0 +1,108 @@
+/* What the stream and the task interfaces share: statuses, configuration, devices and bodies.
+ *
+ * Zero means "default" in every descriptor. A function NAME that takes a descriptor is an inline wrapper
+ * around the exported NAME_sized, which is told the descriptor's size; bindings call that one. */
+#ifndef HEDDLE_BASE_H
+#define HEDDLE_BASE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define HD_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum hd_status {
+    HD_OK = 0,
+    HD_BUSY,            /* not an error: the call would have had to wait */
+    HD_END,             /* not an error: a closed pipeline has no more results */
+    HD_ERR_INVALID,     /* a bad argument, descriptor or device spec */
+    HD_ERR_STALE,       /* a handle that was destroyed, never made, or made by another runtime */
+    HD_ERR_MEMORY,      /* host or device memory ran out */
+    HD_ERR_UNSUPPORTED, /* this machine or this build lacks what was asked for */
+    HD_ERR_DEVICE,      /* the device or its driver failed; nothing more runs on this team */
+    HD_ERR_TASK,        /* a body returned non-zero */
+    HD_ERR_SKIPPED,     /* an input came from a task that failed or was cancelled */
+    HD_ERR_CANCELLED,   /* the task's group was cancelled before the task began */
+    HD_ERR_DEADLOCK     /* the wait could never end: it is inside a body, or behind the caller's acquire */
+} hd_status;
+
+HD_API const char *hd_version(void);
+HD_API const char *hd_status_name(hd_status status);
+/* Explains the calling thread's latest HD_ERR_*. Valid until its next one. */
+HD_API const char *hd_last_error(void);
+
+enum {
+    HD_MAX_DEVICES = 64,
+    HD_HOST = -1,       /* as a device number: the host's memory and thread pool */
+    HD_ALL_DEVICES = -2 /* as a device number for counters: the devices and the host together */
+};
+
+enum { HD_NO_PEER = 1 /* stage every copy between devices through the host */ };
+
+typedef struct hd_config {
+    const char *devices;   /* a device spec; default HEDDLE_DEVICES, else "auto" */
+    size_t memory_bytes;   /* the most to allocate on each device; default all that it has */
+    uint64_t shuffle;      /* seed for the order of host devices' streams; default HEDDLE_SHUFFLE, else off */
+    uint32_t host_threads; /* threads for host tasks; default one per available core, at least 2 */
+    uint32_t window;       /* unfinished tasks at which submission blocks; default 4096 */
+    uint64_t flags;        /* HD_NO_PEER */
+} hd_config;
+
+typedef enum hd_device_kind {
+    HD_DEVICE_HOST,   /* a CPU device with its own memory and streams */
+    HD_DEVICE_GPU,    /* a whole GPU */
+    HD_DEVICE_SLICE,  /* some of a GPU's multiprocessors */
+    HD_DEVICE_CONTEXT /* one of several time-sliced contexts on a GPU */
+} hd_device_kind;
+
+typedef struct hd_device_info {
+    char name[128];
+    uint64_t memory_bytes;      /* slices and contexts share their GPU's */
+    uint64_t peers;             /* bit d: copies from device d to this one need no staging */
+    int32_t kind;               /* an hd_device_kind */
+    int32_t gpu;                /* the CUDA device number, or -1 */
+    int32_t multiprocessors;    /* 0 on host devices */
+    int32_t compute_capability; /* 90 for 9.0; 0 on host devices */
+} hd_device_info;
+
+/* Totals since creation. A copy counts for the device that it fills, a download for the one that it leaves.
+ */
+typedef struct hd_counters {
+    uint64_t tasks_submitted; /* under HD_ALL_DEVICES only */
+    uint64_t tasks_done, tasks_failed;
+    uint64_t tasks_skipped;     /* cancelled ones too */
+    uint64_t bytes_to_device;   /* from host memory */
+    uint64_t bytes_to_host;     /* from device memory */
+    uint64_t bytes_pageable;    /* the part of those two that went through pinned staging buffers */
+    uint64_t bytes_peer;        /* between devices, directly */
+    uint64_t bytes_staged;      /* between devices, through the host */
+    uint64_t waits_issued;      /* event waits between streams */
+    uint64_t waits_elided;      /* those that stream order, another wait or completion made needless */
+    uint64_t memory_bytes;      /* allocated now, blocks kept for reuse included */
+    uint64_t peak_memory_bytes; /* under HD_ALL_DEVICES, the sum of the peaks */
+} hd_counters;
+
+/* A body is the code of a task, a pipeline stage or a launch. It returns 0, or anything else to fail.
+ * A `.cpu` body computes. A `.cuda` body runs on its device's thread, enqueues on hd_cuda_stream(call) and
+ * returns, usually with cudaGetLastError(). `call` is valid until the body returns. */
+typedef struct hd_call hd_call;
+typedef int (*hd_body)(const hd_call *call);
+
+struct CUstream_st; /* what cudaStream_t points to */
+
+/* The copy of the arguments, aligned as by malloc; NULL if there were none. */
+HD_API const void *hd_args(const hd_call *call);
+/* The device that the body runs on, or HD_HOST. */
+HD_API int hd_call_device(const hd_call *call);
+/* The stream of a `.cuda` body; NULL in a `.cpu` body. */
+HD_API struct CUstream_st *hd_cuda_stream(const hd_call *call);
+/* Gives the cause of a failure in words: `return hd_fail(call, "no such file: %s", path);` */
+HD_API int hd_fail(const hd_call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#ifdef __cplusplus
+}
+#endif
+#endif

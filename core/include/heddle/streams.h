@@ -1,0 +1,97 @@
+/* Streams and events by hand, on GPUs and host devices alike.
+ *
+ * The rules are CUDA's: a stream runs its work in order, and streams are unordered unless one waits for an
+ * event of another. Any thread may call any function; the calls that block are errors inside a body. */
+#ifndef HEDDLE_STREAMS_H
+#define HEDDLE_STREAMS_H
+
+#include <heddle/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The devices, the thread of each, and the host's pool. */
+typedef struct hd_team hd_team;
+
+typedef struct hd_stream {
+    uint64_t id;
+} hd_stream;
+
+typedef struct hd_event {
+    uint64_t id;
+} hd_event;
+
+typedef struct hd_launch_desc {
+    const char *name;
+    hd_body cpu, cuda; /* the one that suits the stream's device runs */
+    const void *args;  /* copied */
+    size_t args_bytes;
+} hd_launch_desc;
+
+/* `config` may be NULL. */
+HD_API hd_status hd_team_create_sized(const hd_config *config, size_t size, hd_team **team);
+/* Finishes all work, then frees the team with its streams, events and memory. Accepts NULL. */
+HD_API void hd_team_destroy(hd_team *team);
+HD_API int hd_team_size(const hd_team *team);
+HD_API hd_status hd_team_device_sized(const hd_team *team, int device, hd_device_info *info, size_t size);
+/* `device` may be HD_HOST or HD_ALL_DEVICES. */
+HD_API hd_status hd_team_counters_sized(hd_team *team, int device, hd_counters *counters, size_t size);
+/* Blocks until every stream has done what it holds now. Returns the first unreported failure. */
+HD_API hd_status hd_team_sync(hd_team *team);
+
+/* Uninitialised memory on a device, or pinned host memory for HD_HOST. Blocks. */
+HD_API hd_status hd_mem_alloc(hd_team *team, int device, size_t bytes, void **memory);
+/* Does not block: the memory is reused only after all work now in streams. Accepts NULL. */
+HD_API hd_status hd_mem_free(hd_team *team, void *memory);
+
+/* A stream with a `priority` above 0 is served ahead of the others. */
+HD_API hd_status hd_stream_create(hd_team *team, int device, int priority, hd_stream *stream);
+/* Does not block; pending work still finishes. */
+HD_API hd_status hd_stream_destroy(hd_team *team, hd_stream stream);
+HD_API hd_status hd_stream_launch_sized(hd_team *team, hd_stream stream, const hd_launch_desc *launch,
+                                        size_t size);
+/* Copies between any two of device, pinned and ordinary memory, in stream order and without blocking.
+ * Leave both ranges alone until the copy has finished. They must not overlap. */
+HD_API hd_status hd_stream_copy(hd_team *team, hd_stream stream, void *to, const void *from, size_t bytes);
+/* Repeats a pattern of 1, 2, 4 or 8 bytes over memory of the stream's device. */
+HD_API hd_status hd_stream_fill(hd_team *team, hd_stream stream, void *to, size_t bytes, const void *pattern,
+                                size_t pattern_bytes);
+/* The event and the stream must belong to one device. */
+HD_API hd_status hd_stream_record(hd_team *team, hd_stream stream, hd_event event);
+/* Later work waits for the event's latest record, on any device. An unrecorded event orders nothing. */
+HD_API hd_status hd_stream_wait(hd_team *team, hd_stream stream, hd_event event);
+/* HD_OK once the stream is empty, else HD_BUSY. */
+HD_API hd_status hd_stream_query(hd_team *team, hd_stream stream);
+/* Blocks until the stream has done what it holds now. Returns its first unreported failure; a failed
+ * launch does not stop the work behind it. */
+HD_API hd_status hd_stream_sync(hd_team *team, hd_stream stream);
+/* Later work on each of the streams waits for earlier work on all of them. Does not block. */
+HD_API hd_status hd_barrier(hd_team *team, const hd_stream *streams, size_t count);
+
+HD_API hd_status hd_event_create(hd_team *team, int device, hd_event *event);
+HD_API hd_status hd_event_destroy(hd_team *team, hd_event event);
+/* HD_OK once the latest record has been reached (or if there is none), else HD_BUSY. */
+HD_API hd_status hd_event_query(hd_team *team, hd_event event);
+HD_API hd_status hd_event_sync(hd_team *team, hd_event event);
+/* The time between two recorded events of one device; HD_BUSY until both have been reached. Blocks briefly.
+ */
+HD_API hd_status hd_event_elapsed(hd_team *team, hd_event start, hd_event end, double *seconds);
+
+static inline hd_status hd_team_create(const hd_config *config, hd_team **team) {
+    return hd_team_create_sized(config, sizeof *config, team);
+}
+static inline hd_status hd_team_device(const hd_team *team, int device, hd_device_info *info) {
+    return hd_team_device_sized(team, device, info, sizeof *info);
+}
+static inline hd_status hd_team_counters(hd_team *team, int device, hd_counters *counters) {
+    return hd_team_counters_sized(team, device, counters, sizeof *counters);
+}
+static inline hd_status hd_stream_launch(hd_team *team, hd_stream stream, const hd_launch_desc *launch) {
+    return hd_stream_launch_sized(team, stream, launch, sizeof *launch);
+}
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,206 @@
+/* Heddle: task graphs on several GPUs.
+ *
+ * Submit tasks in program order and say what each reads and writes. The results equal those of running them
+ * one by one in that order. Any thread may call any function; the calls that wait are errors inside a body.
+ */
+#ifndef HEDDLE_HEDDLE_H
+#define HEDDLE_HEDDLE_H
+
+#include <heddle/streams.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Runtime ---- */
+
+typedef struct hd_runtime hd_runtime;
+
+/* `config` may be NULL. */
+HD_API hd_status hd_create_sized(const hd_config *config, size_t size, hd_runtime **rt);
+/* Releases acquires, destroys pipelines, does what hd_wait does and frees everything. Accepts NULL.
+ * No other thread may be using the runtime, and a body may not call this. */
+HD_API void hd_destroy(hd_runtime *rt);
+HD_API int hd_device_count(const hd_runtime *rt);
+/* The runtime's team, for device descriptions, counters, pinned memory and streams. The runtime owns it. */
+HD_API hd_team *hd_runtime_team(hd_runtime *rt);
+/* Waits until no task is left and wrapped memory holds the current values. Returns, once, the earliest
+ * submitted failure among the tasks that are in no group. */
+HD_API hd_status hd_wait(hd_runtime *rt);
+
+/* ---- Data ---- */
+
+typedef struct hd_data {
+    uint64_t id;
+} hd_data;
+
+typedef struct hd_shape {
+    size_t element_bytes; /* default 1 */
+    size_t rows;          /* default 1 */
+    size_t columns;       /* default: as many as fit */
+    size_t pitch;         /* bytes from row to row, the same on every device; gaps are never copied */
+    size_t reserved[4];
+} hd_shape;
+
+typedef struct hd_data_desc {
+    const char *name;
+    void *host;    /* hd_wrap: the caller's memory, valid until unwrapped; hd_alloc: NULL */
+    size_t bytes;  /* the capacity; default: what the shape spans */
+    size_t length; /* the bytes in use at first; default all */
+    hd_shape shape;
+} hd_data_desc;
+
+typedef struct hd_unwrap_desc {
+    void (*on_free)(void *context); /* called on the host pool once the memory is the caller's again */
+    void *context;
+    uint64_t discard; /* non-zero: do not write the current values back */
+} hd_unwrap_desc;
+
+/* Lends the caller's memory to the runtime. Wrapped ranges that tasks write must not overlap. */
+HD_API hd_status hd_wrap_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size, hd_data *data);
+/* Ends the loan behind the tasks submitted so far. Waits, unless there is an `on_free`; a wait that finds the
+ * values invalid returns HD_ERR_SKIPPED, and the datum is gone all the same. `desc` may be NULL. */
+HD_API hd_status hd_unwrap_sized(hd_runtime *rt, hd_data data, const hd_unwrap_desc *desc, size_t size);
+/* A datum that the runtime owns. It reads as zeros at first, and takes memory only where it is used. */
+HD_API hd_status hd_alloc_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size, hd_data *data);
+/* Frees a datum from hd_alloc behind the tasks submitted so far. Never waits for them. */
+HD_API hd_status hd_free(hd_runtime *rt, hd_data data);
+/* Queues a write-back behind the last writer. Never waits for it. */
+HD_API hd_status hd_flush(hd_runtime *rt, hd_data data);
+
+enum { HD_READ = 1, HD_WRITE = 2, HD_RW = 3 };
+
+typedef struct hd_use {
+    hd_data data;
+    uint32_t mode;
+    uint32_t reserved;
+} hd_use;
+
+HD_API inline hd_use hd_read(hd_data data) {
+    const hd_use use = {data, HD_READ, 0};
+    return use;
+}
+/* A whole overwrite: nothing is copied in, and the length starts at the capacity. */
+HD_API inline hd_use hd_write(hd_data data) {
+    const hd_use use = {data, HD_WRITE, 0};
+    return use;
+}
+HD_API inline hd_use hd_rw(hd_data data) {
+    const hd_use use = {data, HD_RW, 0};
+    return use;
+}
+
+/* One replica of a datum, with every field of the shape filled in. */
+typedef struct hd_view {
+    void *ptr;
+    size_t bytes; /* the length */
+    size_t capacity;
+    hd_shape shape;
+    size_t reserved[2];
+} hd_view;
+
+/* Waits for the tasks that `use` conflicts with and opens the datum to the host; later ones wait for
+ * hd_release. Invalid values give HD_ERR_SKIPPED, and then nothing is held. `view` may be NULL. */
+HD_API hd_status hd_acquire(hd_runtime *rt, hd_use use, hd_view *view);
+HD_API hd_status hd_release(hd_runtime *rt, hd_data data);
+
+/* ---- Tasks ---- */
+
+typedef struct hd_task {
+    uint64_t id;
+} hd_task;
+
+typedef struct hd_group {
+    uint64_t id;
+} hd_group;
+
+enum { HD_ANYWHERE = 0, HD_ON_DEVICE = 1, HD_ON_HOST = 2 };
+
+typedef struct hd_place {
+    int32_t kind;
+    int32_t device;
+} hd_place;
+
+HD_API inline hd_place hd_on_device(int device) {
+    const hd_place place = {HD_ON_DEVICE, device};
+    return place;
+}
+/* In the host's pool, on host memory. */
+HD_API inline hd_place hd_on_host(void) {
+    const hd_place place = {HD_ON_HOST, 0};
+    return place;
+}
+
+enum { HD_INLINE_USES = 8 };
+
+typedef struct hd_task_desc {
+    const char *name; /* copied */
+    hd_body cpu, cuda;
+    hd_place on; /* default: any device that has a body; a `.cpu` body among GPUs alone runs on the host */
+    hd_use uses[HD_INLINE_USES];
+    const void *args; /* copied */
+    size_t args_bytes;
+    const hd_use *more_uses; /* numbered after the inline ones */
+    size_t more_use_count;
+    const hd_task *after; /* explicit edges; if one of these fails or is skipped, this task is skipped */
+    size_t after_count;
+    hd_group group;       /* default: none, or inside a task that task's group */
+    int64_t priority;     /* higher binds first; above 0 has reserved room and high-priority streams */
+    size_t scratch_bytes; /* uninitialised memory for this task alone */
+} hd_task_desc;
+
+/* Blocks while the window is full, except inside a task. `task` may be NULL. */
+HD_API hd_status hd_submit_sized(hd_runtime *rt, const hd_task_desc *desc, size_t size, hd_task *task);
+/* Returns HD_BUSY, having submitted nothing, where hd_submit would block. */
+HD_API hd_status hd_try_submit_sized(hd_runtime *rt, const hd_task_desc *desc, size_t size, hd_task *task);
+/* The task's own outcome, or HD_BUSY. Task handles need no release. A failure is remembered for the
+ * latest 16384 failed tasks that were given a handle; an older handle may be HD_ERR_STALE. */
+HD_API hd_status hd_task_test(hd_runtime *rt, hd_task task);
+/* Waits for that outcome. It copies nothing, and leaves a failure for hd_wait to report too. */
+HD_API hd_status hd_task_wait(hd_runtime *rt, hd_task task);
+
+/* In a body, for the task's use number `use`. A number out of range gives NULL or zeros and fails the task.
+ */
+HD_API void *hd_ptr(const hd_call *call, size_t use);
+HD_API size_t hd_bytes(const hd_call *call, size_t use);
+HD_API hd_view hd_view_of(const hd_call *call, size_t use);
+/* Sets the length of a datum that the task writes; only that much is copied from then on.
+ * Returns non-zero, and fails the task, past the capacity. */
+HD_API int hd_set_bytes(const hd_call *call, size_t use, size_t bytes);
+HD_API void *hd_scratch(const hd_call *call);
+
+/* ---- Groups: scopes for waiting, errors and cancellation ---- */
+
+HD_API hd_status hd_group_create(hd_runtime *rt, hd_group *group);
+/* hd_wait for the group's tasks and the wrapped data that they wrote. It also ends a cancellation. */
+HD_API hd_status hd_group_wait(hd_runtime *rt, hd_group group);
+/* Until the next hd_group_wait, drops each body that has not begun; what it would write becomes invalid. */
+HD_API hd_status hd_group_cancel(hd_runtime *rt, hd_group group);
+/* hd_group_wait, and then the group is gone (unless that was HD_ERR_DEADLOCK). */
+HD_API hd_status hd_group_destroy(hd_runtime *rt, hd_group group);
+
+static inline hd_status hd_create(const hd_config *config, hd_runtime **rt) {
+    return hd_create_sized(config, sizeof *config, rt);
+}
+static inline hd_status hd_wrap(hd_runtime *rt, const hd_data_desc *desc, hd_data *data) {
+    return hd_wrap_sized(rt, desc, sizeof *desc, data);
+}
+static inline hd_status hd_unwrap(hd_runtime *rt, hd_data data, const hd_unwrap_desc *desc) {
+    return hd_unwrap_sized(rt, data, desc, sizeof *desc);
+}
+static inline hd_status hd_alloc(hd_runtime *rt, const hd_data_desc *desc, hd_data *data) {
+    return hd_alloc_sized(rt, desc, sizeof *desc, data);
+}
+static inline hd_status hd_submit(hd_runtime *rt, const hd_task_desc *desc, hd_task *task) {
+    return hd_submit_sized(rt, desc, sizeof *desc, task);
+}
+static inline hd_status hd_try_submit(hd_runtime *rt, const hd_task_desc *desc, hd_task *task) {
+    return hd_try_submit_sized(rt, desc, sizeof *desc, task);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#include <heddle/pipeline.h>
+#endif
