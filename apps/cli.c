@@ -1,0 +1,167 @@
+/* Dispatch, options and error messages. */
+#include "cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { HELP_COLUMN = 20 };
+
+static void print_error(const char *format, va_list values) __attribute__((format(printf, 1, 0)));
+static void print_error(const char *format, va_list values) {
+    fputs("heddle: ", stderr);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+}
+
+int cli_error(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    print_error(format, values);
+    va_end(values);
+    return CLI_FAILED;
+}
+
+int cli_usage_error(const char *command, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    print_error(format, values);
+    va_end(values);
+    fprintf(stderr, "Try '%s --help'.\n", command);
+    return CLI_USAGE;
+}
+
+static bool asks_for_help(const char *word) { return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0; }
+
+static void list_commands(FILE *to, const char *parent, const char *noun, const cli_command *commands,
+                          size_t count) {
+    fprintf(to, "Usage: %s <%s> [options]\n\n", parent, noun);
+    for (size_t i = 0; i < count; i++) fprintf(to, "  %-12s %s\n", commands[i].name, commands[i].summary);
+    fprintf(to, "\nEach %s takes --help, --devices SPEC and --json.\n", noun);
+}
+
+/* The shared options may come before the subcommand's name. */
+static int skip_shared_options(int argc, char **argv) {
+    int at = 1;
+    while (at < argc) {
+        if (strcmp(argv[at], "--devices") == 0)
+            at += 2;
+        else if (strcmp(argv[at], "--json") == 0 ||
+                 strncmp(argv[at], "--devices=", strlen("--devices=")) == 0)
+            at++;
+        else
+            break;
+    }
+    return at;
+}
+
+int cli_dispatch(const char *parent, const char *noun, const cli_command *commands, size_t count, int argc,
+                 char **argv) {
+    const int at = skip_shared_options(argc, argv);
+    if (at >= argc) {
+        list_commands(stderr, parent, noun, commands, count);
+        return CLI_USAGE;
+    }
+    char *name = argv[at];
+    if (asks_for_help(name)) {
+        list_commands(stdout, parent, noun, commands, count);
+        return CLI_OK;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(name, commands[i].name) != 0) continue;
+        for (int word = at; word > 1; word--) argv[word] = argv[word - 1];
+        argv[1] = name;
+        return commands[i].run(argc - 1, argv + 1);
+    }
+    return cli_usage_error(parent, "unknown %s '%s'", name[0] == '-' ? "option" : noun, name);
+}
+
+bool cli_parse_number(const char *text, size_t length, size_t min, size_t max, size_t *number) {
+    size_t value = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] < '0' || text[i] > '9') return false;
+        const size_t digit = (size_t)(text[i] - '0');
+        if (digit > max || value > (max - digit) / 10) return false;
+        value = value * 10 + digit;
+    }
+    if (length == 0 || value < min) return false;
+    *number = value;
+    return true;
+}
+
+static void list_options(const cli_option *options, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const int width = printf("  --%s %s", options[i].name, options[i].flag ? "" : options[i].value_name);
+        printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", options[i].help);
+    }
+}
+
+/* `word` is "--name" or "--name=value". */
+static const cli_option *find_option(const cli_option *options, size_t count, const char *word) {
+    if (word[1] != '-') return NULL;
+    const char *name = word + 2;
+    const size_t length = strcspn(name, "=");
+    for (size_t i = 0; i < count; i++)
+        if (strlen(options[i].name) == length && strncmp(options[i].name, name, length) == 0)
+            return &options[i];
+    return NULL;
+}
+
+static int set_option(const char *command, const cli_option *option, const char *value) {
+    if (option->flag) {
+        if (value) return cli_usage_error(command, "--%s takes no value", option->name);
+        *option->flag = true;
+    } else if (!value || !*value) {
+        return cli_usage_error(command, "--%s needs a value", option->name);
+    } else if (option->text) {
+        *option->text = value;
+    } else if (!cli_parse_number(value, strlen(value), option->min, option->max, option->number)) {
+        return cli_usage_error(command, "--%s takes a whole number from %zu to %zu, not '%s'", option->name,
+                               option->min, option->max, value);
+    }
+    return CLI_PROCEED;
+}
+
+int cli_parse(const cli_syntax *syntax, int argc, char **argv, cli_args *args) {
+    const char *inherited = getenv("HEDDLE_DEVICES");
+    *args = (cli_args){.devices = inherited && *inherited ? inherited : "auto", .operands = argv + 1};
+    bool help = false, options_ended = false;
+    const cli_option shared[] = {
+        {"devices", "SPEC", "auto, cuda, cuda:0,2, cuda:0/4, host:4, ... (default HEDDLE_DEVICES, else auto)",
+         .text = &args->devices},
+        {"json", NULL, "print the results as JSON", .flag = &args->json},
+        {"help", NULL, "print this help", .flag = &help},
+    };
+    for (int at = 1; at < argc && !help; at++) {
+        char *word = argv[at];
+        if (options_ended || word[0] != '-' || !word[1]) {
+            args->operands[args->operand_count++] = word;
+        } else if (strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else if (asks_for_help(word)) {
+            help = true;
+        } else {
+            const cli_option *option = find_option(syntax->options, syntax->option_count, word);
+            if (!option) option = find_option(shared, CLI_COUNT(shared), word);
+            if (!option) return cli_usage_error(syntax->command, "unknown option '%s'", word);
+            const char *value = strchr(word, '=');
+            if (value)
+                value++;
+            else if (!option->flag && at + 1 < argc)
+                value = argv[++at];
+            if (set_option(syntax->command, option, value) != CLI_PROCEED) return CLI_USAGE;
+        }
+    }
+    if (help) {
+        printf("Usage: %s%s%s [options]\n\n%s\n\n", syntax->command, syntax->operands ? " " : "",
+               syntax->operands ? syntax->operands : "", syntax->about);
+        list_options(syntax->options, syntax->option_count);
+        list_options(shared, CLI_COUNT(shared));
+        return CLI_OK;
+    }
+    if (args->operand_count > syntax->max_operands)
+        return cli_usage_error(syntax->command, "unexpected argument '%s'",
+                               args->operands[syntax->max_operands]);
+    return CLI_PROCEED;
+}

@@ -1,0 +1,81 @@
+/* What every subcommand of `heddle` shares: dispatch, options, errors and starting the runtime. */
+#ifndef HEDDLE_APPS_CLI_H
+#define HEDDLE_APPS_CLI_H
+
+#include <heddle/heddle.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CLI_COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Exit codes, and CLI_PROCEED, which is none. */
+enum { CLI_PROCEED = -1, CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
+
+typedef struct cli_command {
+    const char *name;
+    const char *summary;
+    int (*run)(int argc, char **argv); /* argv[0] is `name` */
+} cli_command;
+
+/* Runs the entry that the first word after argv[0] names, or answers --help. `parent` is the command so far,
+ * as in "heddle run", and `noun` is what the entries are, as in "sample". Returns the exit code. */
+int cli_dispatch(const char *parent, const char *noun, const cli_command *commands, size_t count, int argc,
+                 char **argv);
+
+/* Set one of `flag`, `text` and `number`. It is left alone unless the option is given. */
+typedef struct cli_option {
+    const char *name;       /* without the dashes */
+    const char *value_name; /* for the help, as in "N"; NULL for a flag */
+    const char *help;
+    bool *flag;
+    const char **text;
+    size_t *number;
+    size_t min, max; /* the range of `number` */
+} cli_option;
+
+typedef struct cli_syntax {
+    const char *command;  /* "heddle run image" */
+    const char *operands; /* for the help, as in "[IN_DIR OUT_DIR]"; may be NULL */
+    const char *about;
+    const cli_option *options; /* besides --help, --devices and --json */
+    size_t option_count;
+    size_t max_operands;
+} cli_syntax;
+
+typedef struct cli_args {
+    const char *devices; /* the spec in force: --devices, else HEDDLE_DEVICES, else "auto" */
+    bool json;
+    char **operands;
+    size_t operand_count;
+} cli_args;
+
+/* Returns CLI_PROCEED, or the exit code once it has printed the help or an error. Reorders argv. */
+int cli_parse(const cli_syntax *syntax, int argc, char **argv, cli_args *args);
+
+/* Reads decimal digits, and nothing else, as a number from `min` to `max`. */
+bool cli_parse_number(const char *text, size_t length, size_t min, size_t max, size_t *number);
+
+/* Each prints one message to stderr. They return CLI_USAGE and CLI_FAILED. */
+int cli_usage_error(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int cli_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Creates a runtime on args->devices, and says once if `auto` found no GPU. Returns CLI_OK, or after a
+ * message CLI_USAGE for a malformed spec and CLI_FAILED for anything else. */
+int cli_create_runtime(const cli_args *args, hd_runtime **rt);
+
+/* "host device", "GPU", "GPU slice" or "GPU context". */
+const char *cli_device_kind(const hd_device_info *info);
+/* Writes what the devices are, as in "4 slices of GPU 0 (NVIDIA H100) + 2 host devices". */
+void cli_describe_devices(hd_runtime *rt, char *text, size_t capacity);
+
+/* Prints a quoted JSON string to stdout. Each byte that is not valid UTF-8 becomes U+FFFD. */
+void cli_json_string(const char *text);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

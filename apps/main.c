@@ -1,0 +1,35 @@
+/* The `heddle` command. A new command or sample is one row in a table here. */
+#include "bench/bench.h"
+#include "cli.h"
+#include "devices.h"
+#include "image/image.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int run_command(int argc, char **argv) {
+    static const cli_command samples[] = {
+        {"image", "filter a folder of PNG and JPEG images in a pipeline across devices", image_command},
+    };
+    return cli_dispatch("heddle run", "sample", samples, CLI_COUNT(samples), argc, argv);
+}
+
+int main(int argc, char **argv) {
+    static const cli_command commands[] = {
+        {"devices", "list the devices", devices_command},
+        {"run", "run a sample", run_command},
+        {"bench", "measure Heddle against bare CUDA and CUDASTF", bench_command},
+    };
+    /* With CUDA's default of 8 hardware queues, unrelated streams wait for each other. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+
+    int code = CLI_OK;
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        printf("heddle %s\n", hd_version());
+    else
+        code = cli_dispatch("heddle", "command", commands, CLI_COUNT(commands), argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        code = cli_error("cannot write the results to standard output");
+    return code;
+}

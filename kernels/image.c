@@ -1,0 +1,61 @@
+/* The image filters on a CPU, as loops that compilers vectorise. */
+#include "image_pixel.h"
+
+/* Inlined with a constant `filter`, which leaves no branch in the inner loops. */
+PIXEL_FUNCTION void filter_rows(image_filter filter, const uint8_t *restrict in, uint8_t *restrict out,
+                                image_size size) {
+    const size_t pitch = size.width * IMAGE_CHANNELS;
+    for (size_t y = 0; y < size.height; y++, out += pitch) {
+        const pixel_rows rows = pixel_rows_around(in, size, y);
+        if (pixel_uses_luma(filter)) {
+            for (size_t x = 0; x < size.width; x++) pixel_filter(filter, rows, x, size.width, out);
+            continue;
+        }
+        pixel_filter(filter, rows, 0, size.width, out);
+        for (size_t at = IMAGE_CHANNELS; at < pitch - IMAGE_CHANNELS; at++)
+            out[at] = pixel_sample(filter, rows, at - IMAGE_CHANNELS, at, at + IMAGE_CHANNELS);
+        pixel_filter(filter, rows, size.width - 1, size.width, out);
+    }
+}
+
+PIXEL_FUNCTION void filter_image(image_filter filter, const uint8_t *restrict in, uint8_t *restrict out,
+                                 image_size size) {
+    switch (filter) {
+    case IMAGE_GRAY: filter_rows(IMAGE_GRAY, in, out, size); break;
+    case IMAGE_BLUR: filter_rows(IMAGE_BLUR, in, out, size); break;
+    case IMAGE_SOBEL: filter_rows(IMAGE_SOBEL, in, out, size); break;
+    case IMAGE_THRESHOLD: filter_rows(IMAGE_THRESHOLD, in, out, size); break;
+    default: filter_rows(IMAGE_INVERT, in, out, size); break;
+    }
+}
+
+#ifdef __x86_64__
+/* Baseline x86-64 has no byte shuffle to pull RGB apart with. This is chosen by hand because the resolver of
+ * `target_clones` runs before ThreadSanitizer has started, and crashes. */
+__attribute__((target("avx2"))) static void filter_image_avx2(image_filter filter, const uint8_t *restrict in,
+                                                              uint8_t *restrict out, image_size size) {
+    filter_image(filter, in, out, size);
+}
+#endif
+
+void image_filter_cpu(image_filter filter, const uint8_t *in, uint8_t *out, image_size size) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        filter_image_avx2(filter, in, out, size);
+        return;
+    }
+#endif
+    filter_image(filter, in, out, size);
+}
+
+void image_draw_frame(size_t number, uint8_t *out, image_size size) {
+    for (size_t y = 0; y < size.height; y++) {
+        const uint8_t row = (uint8_t)(y + 2 * number);
+        uint8_t column = (uint8_t)(3 * number);
+        for (size_t x = 0; x < size.width; x++, column++, out += IMAGE_CHANNELS) {
+            out[0] = column;
+            out[1] = row;
+            out[2] = column ^ row;
+        }
+    }
+}

@@ -1,0 +1,45 @@
+/* Filters on packed 8-bit RGB images, rows without gaps. The C and CUDA versions give the same bytes.
+ * `in` and `out` must not overlap, and neither side of an image may be 0. */
+#ifndef HEDDLE_IMAGE_KERNELS_H
+#define HEDDLE_IMAGE_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { IMAGE_CHANNELS = 3 };
+
+typedef enum image_filter {
+    IMAGE_GRAY,
+    IMAGE_BLUR,
+    IMAGE_SOBEL,
+    IMAGE_THRESHOLD,
+    IMAGE_INVERT,
+    IMAGE_FILTER_COUNT
+} image_filter;
+
+typedef struct image_size {
+    size_t width, height;
+} image_size;
+
+static inline size_t image_bytes(image_size size) { return size.width * size.height * IMAGE_CHANNELS; }
+
+void image_filter_cpu(image_filter filter, const uint8_t *in, uint8_t *out, image_size size);
+
+/* Draws frame `number` of a moving test pattern. */
+void image_draw_frame(size_t number, uint8_t *out, image_size size);
+
+#if HEDDLE_HAVE_CUDA
+struct CUstream_st;
+/* Enqueues the filter. Returns NULL, or CUDA's words for why it could not. */
+const char *image_filter_cuda(image_filter filter, const uint8_t *in, uint8_t *out, image_size size,
+                              struct CUstream_st *stream);
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+#endif
