@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.22)
+project(
+  heddle
+  VERSION 0.1.0
+  DESCRIPTION "Task graphs and pipelines on several GPUs"
+  LANGUAGES C)
+
+option(HEDDLE_CUDA "Use the CUDA Toolkit if there is one" ON)
+option(HEDDLE_BUILD_APPS "Build the heddle command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_REQUIRE_ALL "Fail when an optional part cannot be built" OFF)
+option(HEDDLE_WERROR "Check types strictly and make warnings errors, outside the tests" OFF)
+set(HEDDLE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+include(cmake/Optional.cmake)
+include(cmake/Settings.cmake)
+include(cmake/Cuda.cmake)
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+function(heddle_add name)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/CMakeLists.txt)
+    add_subdirectory(${name})
+  endif()
+endfunction()
+
+heddle_add(core)
+heddle_add(sched)
+if(TARGET heddle_core AND TARGET heddle_sched)
+include(cmake/Libraries.cmake)
+endif()
+
+if(HEDDLE_BUILD_APPS)
+  heddle_add(kernels)
+  heddle_add(apps)
+endif()
+
+if(HEDDLE_INSTALL AND TARGET heddle)
+  include(cmake/Install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Packages.cmake)
+  endif()
+endif()
+
+if(HEDDLE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,10 @@
+# Reports whether an optional part is built. With HEDDLE_REQUIRE_ALL, a missing one is an error.
+function(heddle_optional name found_variable how_to_get_it)
+  if(${found_variable})
+    message(STATUS "Heddle: with ${name}")
+  elseif(HEDDLE_REQUIRE_ALL)
+    message(FATAL_ERROR "HEDDLE_REQUIRE_ALL is on, but ${name} is missing: ${how_to_get_it}")
+  else()
+    message(STATUS "Heddle: without ${name}: ${how_to_get_it}")
+  endif()
+endfunction()

@@ -1,0 +1,20 @@
+set_directory_properties(PROPERTIES HEDDLE_IS_TEST ON)
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
+endif()
+set(HEDDLE_HAVE_CMOCKA ${CMOCKA_FOUND})
+heddle_optional("the cmocka tests" HEDDLE_HAVE_CMOCKA "install libcmocka-dev and pkg-config")
+
+if(HEDDLE_HAVE_CMOCKA)
+  heddle_add(runtime)
+endif()
+if(HEDDLE_BUILD_APPS)
+  heddle_add(apps)
+  heddle_add(bench)
+endif()
+# A sanitized library links only into programs that are sanitized too.
+if(HEDDLE_INSTALL AND NOT HEDDLE_SANITIZE)
+  heddle_add(package)
+endif()
