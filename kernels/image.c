@@ -1,6 +1,8 @@
 /* The image filters on a CPU, as loops that compilers vectorise. */
 #include "image_pixel.h"
 
+#include <string.h>
+
 /* Inlined with a constant `filter`, which leaves no branch in the inner loops. */
 PIXEL_FUNCTION void filter_rows(image_filter filter, const uint8_t *restrict in, uint8_t *restrict out,
                                 image_size size) {
@@ -58,4 +60,19 @@ void image_draw_frame(size_t number, uint8_t *out, image_size size) {
             out[2] = column ^ row;
         }
     }
+}
+
+/* One-to-one in each argument, so a change within one word always reaches the result. */
+static uint64_t fold_word(uint64_t checksum, const uint8_t *data, size_t bytes) {
+    uint64_t word = 0;
+    memcpy(&word, data, bytes);
+    checksum = (checksum ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return checksum ^ checksum >> 32;
+}
+
+uint64_t image_checksum(uint64_t checksum, const void *data, size_t bytes) {
+    const uint8_t *at = data;
+    for (; bytes > sizeof checksum; at += sizeof checksum, bytes -= sizeof checksum)
+        checksum = fold_word(checksum, at, sizeof checksum);
+    return fold_word(checksum, at, bytes);
 }

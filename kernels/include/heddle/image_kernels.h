@@ -32,6 +32,9 @@ void image_filter_cpu(image_filter filter, const uint8_t *in, uint8_t *out, imag
 /* Draws frame `number` of a moving test pattern. */
 void image_draw_frame(size_t number, uint8_t *out, image_size size);
 
+/* Folds bytes into a 64-bit checksum, to tell results apart. It is fast, and no defence against forgery. */
+uint64_t image_checksum(uint64_t checksum, const void *data, size_t bytes);
+
 #if HEDDLE_HAVE_CUDA
 struct CUstream_st;
 /* Enqueues the filter. Returns NULL, or CUDA's words for why it could not. */
