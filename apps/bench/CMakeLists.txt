@@ -1,0 +1,23 @@
+add_library(
+  heddle_bench OBJECT
+  bench.c
+  compare.c
+  cudastf_load.c
+  footprint.c
+  graphs.c
+  overhead.c
+  overhead_heddle.c
+  pipeline.c
+  pipeline_heddle.c
+  report.c)
+if(HEDDLE_HAVE_CUDA)
+  target_sources(heddle_bench PRIVATE overhead_cuda.c pipeline_cuda.c)
+endif()
+target_include_directories(heddle_bench PRIVATE ..)
+target_compile_definitions(heddle_bench PRIVATE _GNU_SOURCE)
+target_link_libraries(heddle_bench PRIVATE heddle::static heddle_kernels ${CMAKE_DL_LIBS})
+target_link_libraries(heddle_cli PRIVATE heddle_bench)
+
+if(HEDDLE_HAVE_CUDA)
+  include(cudastf.cmake)
+endif()

@@ -1,0 +1,13 @@
+#include "bench.h"
+
+#include "cli.h"
+
+static const cli_command benchmarks[] = {
+    {"overhead", "the cost per task, beside bare CUDA and CUDASTF", bench_overhead},
+    {"pipeline", "upload, kernel and download in chunks, beside three streams by hand", bench_pipeline},
+    {"footprint", "memory and cost per task over a long run, and an idle runtime's CPU use", bench_footprint},
+};
+
+int bench_command(int argc, char **argv) {
+    return cli_dispatch("heddle bench", "benchmark", benchmarks, CLI_COUNT(benchmarks), argc, argv);
+}

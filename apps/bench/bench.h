@@ -1,0 +1,13 @@
+/* `heddle bench`. */
+#ifndef HEDDLE_BENCH_H
+#define HEDDLE_BENCH_H
+
+/* argv[0] is "bench". Returns the exit code. */
+int bench_command(int argc, char **argv);
+
+/* The benchmarks. argv[0] is the name of each. */
+int bench_overhead(int argc, char **argv);
+int bench_pipeline(int argc, char **argv);
+int bench_footprint(int argc, char **argv);
+
+#endif

@@ -1,0 +1,57 @@
+/* Benchmarks that time Heddle beside its peers: each is a table of cases and a table of impls. */
+#ifndef HEDDLE_BENCH_COMPARE_H
+#define HEDDLE_BENCH_COMPARE_H
+
+#include "cli.h"
+#include "impl.h"
+
+enum { BENCH_MAX_IMPLS = 16, BENCH_MAX_RUNS = 100, BENCH_DEFAULT_RUNS = 5 };
+
+typedef struct bench_case {
+    const char *name;
+    const void *detail; /* for the comparison's `open` */
+    const char *impls;  /* the only ones that run it, with commas; NULL for all */
+} bench_case;
+
+typedef struct bench_impl {
+    const char *name;
+    const bench_ops *ops;
+    bool needs_gpu;
+    bench_error (*load)(const char *name, const bench_ops **ops); /* instead of `ops`, for an optional impl */
+} bench_impl;
+
+typedef struct bench_comparison {
+    const char *name;  /* "overhead" */
+    const char *title; /* what the values are, for people */
+    const char *unit;
+    const bench_case *cases;
+    size_t case_count;
+    const bench_impl *impls; /* Heddle first */
+    size_t impl_count;
+    /* Sets up the benchmark's `work` for one case. `close` also follows a failed `open`. */
+    bench_error (*open)(void *work, const bench_case *chosen, hd_runtime *rt, bool has_gpu);
+    void (*close)(void *work, hd_runtime *rt);                       /* may be NULL */
+    void (*describe)(const void *work, char *text, size_t capacity); /* the size of the work, for people */
+    bench_error (*check)(void *work); /* after every run, untimed; may be NULL */
+    double (*value)(const void *work, double seconds);
+} bench_comparison;
+
+/* The options that every comparison takes. */
+typedef struct bench_choice {
+    const char *cases, *impls; /* names with commas; NULL for all */
+    size_t runs;               /* 0 for the default */
+} bench_choice;
+
+/* clang-format off */
+#define BENCH_CHOICE_OPTIONS(choice, case_names, impl_names)                                                 \
+    {"case", "LIST", "any of " case_names " (default all)", .text = &(choice).cases},                        \
+    {"impl", "LIST", "any of " impl_names " (default all that can run)", .text = &(choice).impls},           \
+    {"runs", "N", "timed runs after the warm-up (default 5)", .number = &(choice).runs, .min = 1,            \
+     .max = BENCH_MAX_RUNS}
+/* clang-format on */
+
+/* Parses the command line, which fills in `choice`, then measures and prints. Returns the exit code. */
+int bench_compare(const bench_comparison *comparison, const cli_syntax *syntax, int argc, char **argv,
+                  const bench_choice *choice, void *work);
+
+#endif
