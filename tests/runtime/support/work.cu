@@ -1,0 +1,71 @@
+// Each kernel is one block, so that it can wait, read and write in turn.
+#include "work.h"
+
+#include <cuda_runtime.h>
+
+namespace {
+
+constexpr unsigned THREADS = 512;
+constexpr uint64_t GATE_LIMIT_NS = 3000000000U;
+
+__device__ uint64_t now_ns() {
+    uint64_t time = 0;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+}
+
+__device__ void spin_us(uint32_t microseconds) {
+    if (!microseconds) return;
+    const uint64_t end = now_ns() + uint64_t{microseconds} * 1000;
+    while (now_ns() < end) continue;
+}
+
+__device__ void pass(volatile gate *barrier) {
+    barrier->entered = 1;
+    __threadfence_system();
+    const uint64_t end = now_ns() + GATE_LIMIT_NS;
+    while (!barrier->open && now_ns() < end) continue;
+    if (!barrier->open) barrier->timed_out = 1;
+    __threadfence_system();
+}
+
+__global__ void __launch_bounds__(THREADS) sum_kernel(const sum work) {
+    if (threadIdx.x == 0) {
+        if (work.gate) pass(work.gate);
+        spin_us(work.delay_us);
+    }
+    __syncthreads();
+    sum_words(&work, threadIdx.x, THREADS);
+}
+
+__global__ void __launch_bounds__(THREADS) mix_kernel(const mix work) {
+    __shared__ unsigned long long total;
+    fill_region(work.scratch, work.salt, threadIdx.x, THREADS);
+    if (threadIdx.x == 0) {
+        total = 0;
+        spin_us(work.delay_us);
+    }
+    __syncthreads();
+    atomicAdd(&total, static_cast<unsigned long long>(mix_read(&work, threadIdx.x, THREADS)));
+    __syncthreads();
+    mix_write(&work, total, threadIdx.x, THREADS);
+}
+
+} // namespace
+
+int enqueue_sum(const sum *work, cudaStream_t stream) {
+    sum_kernel<<<1, THREADS, 0, stream>>>(*work);
+    return cudaGetLastError();
+}
+
+int enqueue_mix(const mix *work, cudaStream_t stream) {
+    mix_kernel<<<1, THREADS, 0, stream>>>(*work);
+    return cudaGetLastError();
+}
+
+const char *why_no_gpu(void) {
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    if (error != cudaSuccess) return cudaGetErrorString(error);
+    return count ? nullptr : "the driver lists no device";
+}

@@ -1,0 +1,112 @@
+/* The work that test bodies do, written once for the CPU and the GPU.
+ * Each function handles lane `lane` of `lanes`; a CPU is lane 0 of 1. */
+#ifndef TESTS_WORK_H
+#define TESTS_WORK_H
+
+#include <heddle/base.h>
+
+#ifdef __CUDACC__
+#define TWIN static inline __host__ __device__
+#else
+#define TWIN static inline
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Holds work back until the test opens it. It lies in pinned memory, where kernels see it too. */
+typedef struct gate {
+    uint32_t open, entered, timed_out;
+} gate;
+
+enum { MAX_OPERANDS = 16 };
+
+/* Waits at the gate, then for the delay, then sets out[i] = add + the sum of in[k][i]. */
+typedef struct sum {
+    gate *gate;
+    uint32_t delay_us, add;
+    const uint32_t *in[MAX_OPERANDS];
+    size_t in_count;
+    uint32_t *out;
+    size_t words;
+} sum;
+
+TWIN void sum_words(const sum *work, size_t lane, size_t lanes) {
+    for (size_t i = lane; i < work->words; i += lanes) {
+        uint32_t total = work->add;
+        for (size_t k = 0; k < work->in_count; k++) total += work->in[k][i];
+        work->out[i] = total;
+    }
+}
+
+typedef struct region {
+    unsigned char *ptr;
+    size_t rows, width, pitch;
+} region;
+
+/* Fills the scratch, waits for the delay, digests every byte of `reads` and derives `writes` from that.
+ * One stale byte, wrong length or swapped pair of tasks therefore changes all that follows. */
+typedef struct mix {
+    uint64_t salt;
+    uint32_t delay_us;
+    region scratch, reads[MAX_OPERANDS], writes[MAX_OPERANDS];
+    size_t read_count, write_count;
+    uint64_t *digest; /* never set to 0 */
+} mix;
+
+TWIN uint64_t scramble(uint64_t x) {
+    x = (x ^ (x >> 31)) * 0x9e3779b97f4a7c15U;
+    x = (x ^ (x >> 29)) * 0xd6e8feb86659fd93U;
+    return x ^ (x >> 32);
+}
+
+TWIN uint32_t noise(uint64_t seed, size_t position) {
+    const uint32_t x = ((uint32_t)position + (uint32_t)seed) * 0x9e3779b1U;
+    return (x ^ (x >> 15)) + (uint32_t)(seed >> 32);
+}
+
+TWIN void fill_region(region to, uint64_t seed, size_t lane, size_t lanes) {
+    for (size_t row = 0; row < to.rows; row++)
+        for (size_t i = lane; i < to.width; i += lanes)
+            to.ptr[row * to.pitch + i] = (unsigned char)(noise(seed, row * to.width + i) >> 8);
+}
+
+TWIN uint64_t digest_region(region from, uint64_t seed, size_t lane, size_t lanes) {
+    uint64_t digest = 0;
+    for (size_t row = 0; row < from.rows; row++)
+        for (size_t i = lane; i < from.width; i += lanes)
+            digest += (uint64_t)(from.ptr[row * from.pitch + i] + 1U) * noise(seed, row * from.width + i);
+    return digest;
+}
+
+/* The lanes' results add up to what mix_write takes. */
+TWIN uint64_t mix_read(const mix *work, size_t lane, size_t lanes) {
+    uint64_t total = digest_region(work->scratch, work->salt, lane, lanes);
+    for (size_t k = 0; k < work->read_count; k++)
+        total += digest_region(work->reads[k], scramble(k + 1), lane, lanes);
+    return total;
+}
+
+TWIN void mix_write(const mix *work, uint64_t total, size_t lane, size_t lanes) {
+    const uint64_t digest = scramble(total + work->salt) | 1U;
+    for (size_t k = 0; k < work->write_count; k++)
+        fill_region(work->writes[k], scramble(digest + k), lane, lanes);
+    if (lane == 0) *work->digest = digest;
+}
+
+void sleep_us(uint32_t microseconds);
+void run_sum(const sum *work);
+void run_mix(const mix *work);
+
+/* These return a cudaError_t. */
+int enqueue_sum(const sum *work, struct CUstream_st *stream);
+int enqueue_mix(const mix *work, struct CUstream_st *stream);
+
+/* NULL if there is a GPU to test on. */
+const char *why_no_gpu(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
