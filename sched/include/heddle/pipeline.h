@@ -34,7 +34,7 @@ typedef struct hd_stage {
 typedef struct hd_pipeline_desc {
     const hd_stage *stages;
     size_t stage_count;
-    size_t depth;     /* the most items pushed and not yet popped; default 2 per stage and replica */
+    size_t depth;     /* the most items pushed and not yet popped; default 4, plus 2 a stage or replica */
     int64_t priority; /* of its tasks */
 } hd_pipeline_desc;
 

@@ -1,0 +1,49 @@
+/* All that differs between kinds of device. A function that gives a string gives NULL, or what went wrong. */
+#ifndef HEDDLE_BACKEND_H
+#define HEDDLE_BACKEND_H
+
+#include "op.h"
+#include "spec.h"
+
+typedef struct device device;
+
+typedef enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_GPU } memory_kind;
+
+typedef struct backend {
+    size_t compute_streams; /* that the scheduler spreads tasks over */
+    size_t tasks_ahead;     /* that a device takes however long they are */
+    bool is_cuda;           /* it runs `.cuda` bodies, and is polled; the other rings its worker */
+
+    /* On the team's first thread, before the others start and after they end. */
+    hd_status (*add_devices)(hd_team *team, const spec_part *part);
+    void (*remove_device)(device *self);
+
+    /* On the device's thread, after `enter`. */
+    const char *(*enter)(device *self);
+    bool (*reach_peer)(device *self, const device *peer);
+    const char *(*allocate)(device *self, size_t bytes, void **memory);
+    void (*release)(void *memory);
+    const char *(*stream_create)(device *self, bool urgent, void **stream);
+    void (*stream_destroy)(void *stream);
+    const char *(*event_create)(device *self, bool timed, void **event);
+    void (*event_destroy)(void *event);
+    const char *(*enqueue)(void *stream, op *work);
+    const char *(*record)(void *stream, void *event);
+    const char *(*wait)(void *stream, void *event);
+    const char *(*query)(void *event, bool *reached);
+    const char *(*elapsed)(void *start, void *end, int64_t *ns);
+    /* After a `.cuda` body: the error that it left behind, or the one that its result may stand for. */
+    const char *(*body_error)(int result);
+
+    /* On any thread, whose CUDA state they leave as it is. Those after the first two are for CUDA alone. */
+    const char *(*allocate_pinned)(device *self, size_t bytes, void **memory);
+    void (*release_pinned)(device *self, void *memory);
+    memory_kind (*locate)(device *self, const void *memory, int *gpu);
+    const char *(*foreign_wait)(device *self, void *stream, void *event);
+    const char *(*foreign_follow)(device *self, void *our_stream, void *their_stream);
+} backend;
+
+extern const backend host_backend;
+extern const backend cuda_backend; /* in a build without CUDA, `add_devices` only says so */
+
+#endif

@@ -1,0 +1,191 @@
+/* Memory by hand: allocating, copying and filling. */
+#include "by_hand.h"
+#include "call.h"
+#include "copy.h"
+
+/* The user's ranges as buffers, for as long as one copy or fill takes. */
+typedef struct transfer {
+    buffer to, from;
+} transfer;
+
+/* How many of the user's blocks begin at or below the address. */
+static size_t blocks_up_to(const hd_team *team, const void *memory) {
+    size_t low = 0, high = team->user_memory.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if ((uintptr_t)team->user_memory.at[middle]->buffer.ptr <= (uintptr_t)memory)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static hd_status locate_foreign(const hd_team *team, const void *memory, buffer *described) {
+    int gpu = 0;
+    device *const asked = team->pinner;
+    const memory_kind kind =
+        asked->backend->is_cuda ? asked->backend->locate(asked, memory, &gpu) : MEMORY_PAGEABLE;
+    described->device = HD_HOST;
+    described->pageable = kind == MEMORY_PAGEABLE;
+    if (kind != MEMORY_GPU) return HD_OK;
+    for (described->device = 0; described->device < team->device_count; described->device++)
+        if (team->devices[described->device]->info.gpu == gpu) return HD_OK;
+    return error_set(HD_ERR_INVALID, "the memory at %p is on GPU %d, which is not among the devices", memory,
+                     gpu);
+}
+
+hd_status memory_locate(const hd_team *team, const void *memory, size_t bytes, buffer *described) {
+    /* Copies take their source without const, but only read it. */
+    *described = (buffer){.ptr = (char *)memory, .bytes = bytes, .stamp.length = bytes};
+    const size_t index = blocks_up_to(team, memory);
+    const block *const known = index ? team->user_memory.at[index - 1] : NULL;
+    const size_t offset = known ? (uintptr_t)memory - (uintptr_t)known->buffer.ptr : 0;
+    if (!known || offset >= known->buffer.bytes) return locate_foreign(team, memory, described);
+    described->device = known->buffer.device;
+    if (offset <= known->requested && bytes <= known->requested - offset) return HD_OK;
+    return error_set(HD_ERR_INVALID,
+                     "%zu bytes at offset %zu run past the end of an allocation of %zu bytes on %s", bytes,
+                     offset, known->requested, team_label(team, known->buffer.device));
+}
+
+static hd_status register_block(hd_team *team, block *taken) {
+    op *const ready = op_new(team, OP_MARK, HD_HOST);
+    op_write(ready, &taken->buffer);
+    team_wait_point(team, op_emit_alone(ready, RUN_UNDER_LOCK));
+    if (team_faulted(team)) return failure_report(team_faulted(team));
+    if (taken->buffer.unallocated) return failure_report(taken->buffer.unallocated);
+    const size_t index = blocks_up_to(team, taken->buffer.ptr);
+    if (!vec_push(&team->user_memory, taken)) return error_no_memory();
+    block **const place = team->user_memory.at + index;
+    memmove(place + 1, place, (team->user_memory.count - 1 - index) * sizeof(block *));
+    *place = taken;
+    return HD_OK;
+}
+
+hd_status hd_mem_alloc(hd_team *team, int number, size_t bytes, void **memory) {
+    if (!team || !memory) return error_null("the team or the place for the pointer");
+    hd_status status = call_forbid_wait(team, "hd_mem_alloc");
+    if (!status && number != HD_HOST) status = team_check_device(team, number);
+    if (status) return status;
+    team_lock(team);
+    memory_pool *const pool = team_memory(team, number);
+    block *const taken = block_take_idle(pool, bytes);
+    if (!taken)
+        return team_leave(team,
+                          error_set(HD_ERR_MEMORY,
+                                    "cannot allocate %zu bytes of memory on %s, which has %zu of %zu free",
+                                    bytes, team_label(team, number), memory_pool_room(pool), pool->capacity));
+    taken->requested = bytes;
+    status = register_block(team, taken);
+    if (status)
+        block_give_back(taken);
+    else
+        *memory = taken->buffer.ptr;
+    return team_leave(team, status);
+}
+
+hd_status hd_mem_free(hd_team *team, void *memory) {
+    if (!team) return error_null("the team");
+    if (!memory) return HD_OK;
+    team_lock(team);
+    const size_t index = blocks_up_to(team, memory);
+    if (!index || team->user_memory.at[index - 1]->buffer.ptr != memory)
+        return team_leave(
+            team, error_set(HD_ERR_INVALID, "%p is not from hd_mem_alloc, or was freed already", memory));
+    block **const place = team->user_memory.at + index - 1;
+    block *const freed = *place;
+    memmove(place, place + 1, (team->user_memory.count-- - index) * sizeof(block *));
+    op *const last_use = after_all_streams(team);
+    op_write(last_use, &freed->buffer);
+    op_emit_alone(last_use, RUN_UNDER_LOCK);
+    block_give_back(freed);
+    return team_leave(team, HD_OK);
+}
+
+static void transfer_free(transfer *ranges) {
+    buffer_clean(&ranges->to);
+    buffer_clean(&ranges->from);
+    free(ranges);
+}
+
+static void retire_transfer(op *work) { transfer_free(work->owner); }
+
+/* The op that ends a transfer on the user's stream, and owns a copy of the ranges. */
+static op *closing_op(const user_stream *target, op_kind kind, const transfer *ranges) {
+    transfer *const kept = malloc(sizeof *kept);
+    op *const work = kept ? op_new(target->line->device->team, kind, target->line->device->number) : NULL;
+    if (!work) {
+        free(kept);
+        return NULL;
+    }
+    *kept = *ranges;
+    work->owner = kept;
+    work->retire = retire_transfer;
+    work->name = kind == OP_FILL ? "a fill" : "a copy";
+    return work;
+}
+
+static hd_status locate_copy(const hd_team *team, void *to, const void *from, size_t bytes,
+                             transfer *ranges) {
+    if (!to || !from) return error_null("an end of the copy");
+    const uintptr_t a = (uintptr_t)to, b = (uintptr_t)from;
+    hd_status status = memory_locate(team, to, bytes, &ranges->to);
+    if (!status) status = memory_locate(team, from, bytes, &ranges->from);
+    if (!status && (a < b ? b - a : a - b) < bytes)
+        return error_set(HD_ERR_INVALID, "the ends of the copy overlap");
+    return status;
+}
+
+hd_status hd_stream_copy(hd_team *team, hd_stream handle, void *to, const void *from, size_t bytes) {
+    user_stream *target;
+    hd_status status = stream_enter(team, handle, &target);
+    if (status) return status;
+    if (!bytes) return by_hand_leave(team);
+    transfer located;
+    status = locate_copy(team, to, from, bytes, &located);
+    if (status) return team_leave(team, status);
+    op *const join = closing_op(target, OP_MARK, &located);
+    if (!join) return team_leave(team, error_no_memory());
+    /* Legs may run elsewhere: they begin behind the stream, which then waits for them. */
+    transfer *const ranges = join->owner;
+    buffer_written_at(team, &ranges->to, target->line->tail);
+    buffer_written_at(team, &ranges->from, target->line->tail);
+    copy_emit(team, &(copy_request){
+                        .to = &ranges->to, .from = &ranges->from, .bytes = bytes, .stream = target->line});
+    op_read(join, &ranges->to);
+    op_emit(join, target->line);
+    return by_hand_leave(team);
+}
+
+static hd_status locate_fill(const device *where, void *to, size_t bytes, size_t pattern_bytes,
+                             buffer *range) {
+    if (!pattern_bytes || pattern_bytes > sizeof(uint64_t) || pattern_bytes & (pattern_bytes - 1))
+        return error_set(HD_ERR_INVALID, "a fill's pattern has 1, 2, 4 or 8 bytes, not %zu", pattern_bytes);
+    if (bytes % pattern_bytes || (uintptr_t)to % pattern_bytes)
+        return error_set(HD_ERR_INVALID, "a fill's address and size must be multiples of its pattern's size");
+    if (!bytes) return HD_OK;
+    const hd_status status = memory_locate(where->team, to, bytes, range);
+    if (status || range->device == where->number) return status;
+    return error_set(HD_ERR_INVALID, "a stream of %s cannot fill memory of %s", where->label,
+                     team_label(where->team, range->device));
+}
+
+hd_status hd_stream_fill(hd_team *team, hd_stream handle, void *to, size_t bytes, const void *pattern,
+                         size_t pattern_bytes) {
+    if (!pattern || (bytes && !to)) return error_null("the fill's memory or pattern");
+    user_stream *target;
+    hd_status status = stream_enter(team, handle, &target);
+    if (status) return status;
+    transfer located = {0};
+    status = locate_fill(target->line->device, to, bytes, pattern_bytes, &located.to);
+    if (status) return team_leave(team, status);
+    op *const work = closing_op(target, OP_FILL, &located);
+    if (!work) return team_leave(team, error_no_memory());
+    transfer *const ranges = work->owner;
+    work->fill = (fill_args){.to = &ranges->to, .bytes = bytes, .pattern_bytes = pattern_bytes};
+    memcpy(work->fill.pattern, pattern, pattern_bytes);
+    op_write(work, &ranges->to);
+    op_emit(work, target->line);
+    return by_hand_leave(team);
+}

@@ -1,0 +1,28 @@
+/* What the files of the CUDA backend share. */
+#ifndef HEDDLE_CUDA_DEVICE_H
+#define HEDDLE_CUDA_DEVICE_H
+
+#include "cuda_driver.h"
+#include "team.h"
+
+#include <cuda_runtime_api.h>
+
+typedef struct cuda_device {
+    CUcontext context;
+    CUcontext shared_context; /* for other threads: a green context is current to one at a time */
+    CUgreenCtx slice;
+} cuda_device;
+
+/* NULL for success. It clears the error, or the next body would be blamed for it. */
+const char *runtime_error(cudaError_t result);
+
+hd_status cuda_add_devices(hd_team *team, const spec_part *part);
+void cuda_remove_device(device *self);
+
+const char *cuda_allocate_pinned(device *self, size_t bytes, void **memory);
+void cuda_release_pinned(device *self, void *memory);
+memory_kind cuda_locate(device *self, const void *memory, int *gpu);
+const char *cuda_foreign_wait(device *self, void *stream, void *event);
+const char *cuda_foreign_follow(device *self, void *our_stream, void *their_stream);
+
+#endif

@@ -1,0 +1,74 @@
+/* Devices on the CPU, each with memory of its own, so that a missing copy or wait shows as it would on GPUs.
+ */
+#include "host_streams.h"
+
+#include <stdio.h>
+
+enum { ALIGNMENT = 256 /* as from cudaMalloc */, POISON = 0xa5, POISONED_BYTES = 1 << 20 };
+
+static host_engine *shared_engine(const device *self) {
+    for (int number = 0; number < self->number; number++)
+        if (self->team->devices[number]->backend == &host_backend) return self->team->devices[number]->native;
+    return NULL;
+}
+
+static hd_status add_devices(hd_team *team, const spec_part *part) {
+    for (size_t i = 0; i < part->count; i++) {
+        hd_status status = HD_OK;
+        device *const added = team_add_device(team, &host_backend, &status);
+        if (!added) return status;
+        added->info = (hd_device_info){
+            .name = "host device", .memory_bytes = physical_memory(), .kind = HD_DEVICE_HOST, .gpu = -1};
+        snprintf(added->label, sizeof added->label, "device %d (host)", added->number);
+        added->native = shared_engine(added);
+        if (!added->native) added->native = host_engine_create(team->config.shuffle);
+        if (!added->native) return error_no_memory();
+    }
+    return HD_OK;
+}
+
+static void remove_device(device *self) {
+    if (self->native && !shared_engine(self)) host_engine_destroy(self->native);
+}
+
+static const char *enter(device *self) {
+    (void)self;
+    return NULL;
+}
+
+static bool reach_peer(device *self, const device *peer) { return self->native == peer->native; }
+
+/* Fresh pages are zeros, which would hide a read of what nobody wrote. Poisoning all of a large block would
+ * touch every page, so that is left to shuffled runs. */
+static const char *allocate(device *self, size_t bytes, void **memory) {
+    if (posix_memalign(memory, ALIGNMENT, bytes)) return "out of memory";
+    memset(*memory, POISON, self->team->config.shuffle ? bytes : min_size(bytes, POISONED_BYTES));
+    return NULL;
+}
+
+static void release_pinned(device *self, void *memory) {
+    (void)self;
+    free(memory);
+}
+
+const backend host_backend = {
+    .compute_streams = 4,
+    .tasks_ahead = 4,
+    .add_devices = add_devices,
+    .remove_device = remove_device,
+    .enter = enter,
+    .reach_peer = reach_peer,
+    .allocate = allocate,
+    .release = free,
+    .stream_create = host_stream_create,
+    .stream_destroy = host_stream_destroy,
+    .event_create = host_event_create,
+    .event_destroy = free,
+    .enqueue = host_enqueue,
+    .record = host_record,
+    .wait = host_wait,
+    .query = host_query,
+    .elapsed = host_elapsed,
+    .allocate_pinned = allocate,
+    .release_pinned = release_pinned,
+};

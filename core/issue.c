@@ -1,0 +1,185 @@
+/* Turns one stream's ops into backend calls, and points into events. Nothing here blocks: an op that cannot
+ * go yet stays queued, and its thread is rung when it can. */
+#include "stream.h"
+
+/* Brief ops that are queued back to back share one record, which saves a twentieth of a launch each. */
+enum { OPS_PER_RECORD = 16 };
+
+static void queue_push(op_queue *queue, op *work) {
+    work->next = NULL;
+    if (queue->head)
+        queue->last->next = work;
+    else
+        queue->head = work;
+    queue->last = work;
+}
+
+static op *queue_pop(op_queue *queue) {
+    op *const work = queue->head;
+    queue->head = work->next;
+    return work;
+}
+
+void stream_accept(stream *self, op *work) { queue_push(&self->unissued, work); }
+
+static event_slot *slot_at(stream *self, uint64_t sequence) { return &self->ring[sequence % EVENT_RING]; }
+
+static event_slot *slot_recorded_for(point when) {
+    stream *const source = when.line->stream;
+    return slot_at(source,
+                   atomic_load_explicit(&slot_at(source, when.sequence)->recorded_at, memory_order_relaxed));
+}
+
+void *stream_event_at(point when) { return slot_recorded_for(when)->event; }
+
+/* False, having faulted the team, if the backend refused. */
+static bool check(const stream *self, const op *work, const char *error) {
+    if (!error) return true;
+    const device *const target = self->line.device;
+    if (!team_faulted(target->team))
+        team_fault(target->team, failure_new(HD_ERR_DEVICE, "%s failed at or near '%s': %s", target->label,
+                                             work->name ? work->name : "a wait", error));
+    return false;
+}
+
+static bool reached_or_watch(const stream *self, point when, const _Atomic uint64_t *progress) {
+    if (atomic_load(progress) >= when.sequence) return true;
+    atomic_fetch_or(&when.line->watching_workers, UINT64_C(1) << self->line.device->owner->number);
+    return atomic_load(progress) >= when.sequence;
+}
+
+static bool shares_events(const stream *self, point when) {
+    return when.line->stream && when.line->device->backend == self->line.device->backend;
+}
+
+/* A wait on an event that is not yet recorded would order nothing. */
+static bool waits_can_be_issued(const stream *self, op *work) {
+    for (; work->waits_passed < work->waits.count; work->waits_passed++) {
+        const point when = work->waits.at[work->waits_passed];
+        if (!reached_or_watch(self, when,
+                              shares_events(self, when) ? &when.line->recorded : &when.line->finished))
+            return false;
+    }
+    return true;
+}
+
+/* An event is reused once its point has finished and no wait on it is under way. */
+static bool slot_is_free(stream *self, const op *work) {
+    if (work->point.sequence > atomic_load(&self->line.finished) + EVENT_RING) return false;
+    if (!atomic_load(&slot_at(self, work->point.sequence)->waiters)) return true;
+    bell_ring(&self->line.device->owner->door);
+    return false;
+}
+
+static void issue_wait(const stream *self, const op *work, point when) {
+    device *const target = self->line.device;
+    event_slot *const slot = slot_recorded_for(when);
+    atomic_fetch_add(&slot->waiters, 1);
+    /* Looking after the claim: while the point is unfinished, the slot still holds its event. */
+    const bool needed = atomic_load(&when.line->finished) < when.sequence;
+    if (needed && slot->event) check(self, work, target->backend->wait(self->native, slot->event));
+    atomic_fetch_sub(&slot->waiters, 1);
+    atomic_fetch_add_explicit(needed ? &target->waits_issued : &target->waits_overtaken, 1,
+                              memory_order_relaxed);
+}
+
+static void record(const stream *self, const op *work, void **event, bool timed) {
+    device *const target = self->line.device;
+    if (*event || check(self, work, target->backend->event_create(target, timed, event)))
+        check(self, work, target->backend->record(self->native, *event));
+}
+
+static void issue_op(stream *self, op *work) {
+    const backend *const kind = self->line.device->backend;
+    for (size_t i = 0; i < work->waits.count; i++)
+        if (shares_events(self, work->waits.at[i])) issue_wait(self, work, work->waits.at[i]);
+    const bool timed = work->measure && kind->is_cuda && !self->stopwatch_user;
+    if (timed) {
+        self->stopwatch_user = work;
+        record(self, work, &self->stopwatch[0], true);
+    }
+    const int64_t began = timed ? clock_ns() : 0;
+    if (work->kind != OP_MARK) check(self, work, kind->enqueue(self->native, work));
+    if (timed) {
+        record(self, work, &self->stopwatch[1], true);
+        work->issue_ns = clock_ns() - began;
+    }
+    if (work->timer) record(self, work, &work->timer->event, true);
+}
+
+static bool may_share_record(stream *self, const op *work) {
+    const op *const next = self->unissued.head;
+    return work->brief && self->line.device->backend->is_cuda && next && next->brief && !next->waits.count &&
+           slot_is_free(self, next);
+}
+
+static void publish_record(stream *self, uint64_t first, const op *last) {
+    const uint64_t sequence = last->point.sequence;
+    if (self->native) record(self, last, &slot_at(self, sequence)->event, false);
+    for (uint64_t each = first; each <= sequence; each++)
+        atomic_store_explicit(&slot_at(self, each)->recorded_at, sequence, memory_order_relaxed);
+    atomic_store(&self->line.recorded, sequence);
+    timeline_ring_watchers(last->team, &self->line);
+    if (last->announce) team_poke(last->team);
+}
+
+bool stream_issue(stream *self) {
+    op *work = self->unissued.head;
+    if (!work || !waits_can_be_issued(self, work) || !slot_is_free(self, work)) return false;
+    device *const target = self->line.device;
+    if (!self->native) check(self, work, target->backend->stream_create(target, self->urgent, &self->native));
+    const uint64_t first = work->point.sequence;
+    do {
+        work = queue_pop(&self->unissued);
+        queue_push(&self->issued, work);
+        if (self->native) issue_op(self, work);
+    } while (work->point.sequence - first + 1 < OPS_PER_RECORD && may_share_record(self, work));
+    publish_record(self, first, work);
+    return true;
+}
+
+static bool has_run(stream *self, op *work) {
+    if (work->point.sequence <= self->reached) return true;
+    const event_slot *const slot = slot_recorded_for(work->point);
+    bool reached = false;
+    if (!slot->event || !check(self, work, self->line.device->backend->query(slot->event, &reached))) {
+        work->fault = team_faulted(work->team);
+        return true;
+    }
+    if (reached) self->reached = atomic_load_explicit(&slot->recorded_at, memory_order_relaxed);
+    return reached;
+}
+
+/* An op is reported after those that it waited for, so that nobody sees an effect before its cause. */
+static bool causes_reported(const stream *self, const op *work) {
+    for (size_t i = 0; i < work->waits.count; i++) {
+        const point when = work->waits.at[i];
+        if (reached_or_watch(self, when, &when.line->finished)) continue;
+        bell_ring(&when.line->device->owner->door);
+        return false;
+    }
+    return true;
+}
+
+static void read_stopwatch(stream *self, op *work) {
+    int64_t ns = 0;
+    self->stopwatch_user = NULL;
+    if (team_faulted(work->team) ||
+        self->line.device->backend->elapsed(self->stopwatch[0], self->stopwatch[1], &ns))
+        return;
+    /* An idle GPU stamps the first event at once, and then waits for the launch. */
+    work->run_ns = ns > work->issue_ns ? ns - work->issue_ns : 1;
+}
+
+bool stream_poll(stream *self) {
+    op *newest = NULL, *const oldest = self->issued.head;
+    while (self->issued.head && has_run(self, self->issued.head) &&
+           causes_reported(self, self->issued.head)) {
+        op *const work = queue_pop(&self->issued);
+        if (work == self->stopwatch_user) read_stopwatch(self, work);
+        work->next = newest;
+        newest = work;
+    }
+    if (newest) team_report_finished(newest->team, newest, oldest);
+    return newest;
+}

@@ -1,0 +1,180 @@
+#include "memory_pool.h"
+
+#include "team.h"
+
+enum { BLOCK_ALIGNMENT = 256, BLOCKS_SEARCHED = 128, CACHE_ALWAYS_KEPT = 1 << 30 };
+
+void memory_pool_init(memory_pool *pool, hd_team *team, int device, size_t busy_limit) {
+    *pool = (memory_pool){
+        .team = team, .device = device, .busy_limit = busy_limit, .capacity = physical_memory()};
+    for (size_t i = 0; i < SIZE_CLASSES; i++) TAILQ_INIT(&pool->cache[i]);
+}
+
+size_t block_size(size_t bytes) {
+    if (bytes > SIZE_MAX / 4) return SIZE_MAX / 4;
+    return (max_size(bytes, 1) + BLOCK_ALIGNMENT - 1) / BLOCK_ALIGNMENT * BLOCK_ALIGNMENT;
+}
+
+static size_t size_class(size_t bytes) { return (size_t)(63 - __builtin_clzll(bytes)); }
+
+static op *service_op(block *target, void (*run)(op *, void *), void (*retire)(op *)) {
+    op *const work = op_new(target->pool->team, OP_RUN, target->pool->device);
+    if (!work) return NULL;
+    work->owner = target;
+    work->run = run;
+    work->retire = retire;
+    op_write(work, &target->buffer);
+    return work;
+}
+
+/* Pinning is slow, so it stays off the devices' threads. */
+static runner service_runner(const memory_pool *pool) {
+    return pool->device == HD_HOST ? RUN_IN_COPY_POOL : RUN_ON_DEVICE_THREAD;
+}
+
+static void release_memory(const block *target) {
+    const hd_team *const team = target->pool->team;
+    if (!target->buffer.ptr) return;
+    if (target->pool->device == HD_HOST)
+        team->pinner->backend->release_pinned(team->pinner, target->buffer.ptr);
+    else
+        team->devices[target->pool->device]->backend->release(target->buffer.ptr);
+}
+
+static void block_free(block *target) {
+    buffer_clean(&target->buffer);
+    free(target);
+}
+
+static void run_release(op *work, void *cuda_stream) {
+    (void)cuda_stream;
+    release_memory(work->owner);
+}
+
+static void retire_release(op *work) { block_free(work->owner); }
+
+static void uncache(block *target) {
+    TAILQ_REMOVE(&target->pool->cache[size_class(target->buffer.bytes)], target, link);
+    target->cached = false;
+    target->pool->cached -= target->buffer.bytes;
+}
+
+static bool release(block *target) {
+    memory_pool *const pool = target->pool;
+    /* After a fault the history may have gaps, so the block stays until the team ends. */
+    op *const work = team_faulted(pool->team) ? NULL : service_op(target, run_release, retire_release);
+    if (!work) return false;
+    uncache(target);
+    team_counters(pool->team, pool->device)->memory_bytes -= target->buffer.bytes;
+    op_write(work, &pool->turnstile);
+    op_emit_alone(work, service_runner(pool));
+    return true;
+}
+
+static void run_allocate(op *work, void *cuda_stream) {
+    (void)cuda_stream;
+    block *const target = work->owner;
+    const memory_pool *const pool = target->pool;
+    const bool pinned = pool->device == HD_HOST;
+    device *const source = pinned ? pool->team->pinner : pool->team->devices[pool->device];
+    void *memory = NULL;
+    const char *const error = (pinned ? source->backend->allocate_pinned
+                                      : source->backend->allocate)(source, target->buffer.bytes, &memory);
+    target->buffer.ptr = memory;
+    if (!error) return;
+    target->buffer.unallocated =
+        failure_new(HD_ERR_MEMORY, "cannot allocate %zu bytes of memory on %s: %s", target->buffer.bytes,
+                    team_label(pool->team, pool->device), error);
+    if (pool->vital) team_fault(pool->team, failure_hold(target->buffer.unallocated));
+}
+
+static void retire_allocate(op *work) {
+    block *const target = work->owner;
+    target->broken = !target->buffer.ptr;
+    if (target->broken && target->cached) release(target);
+}
+
+static block *allocate(memory_pool *pool, size_t size) {
+    block *const made = calloc(1, sizeof *made);
+    if (!made) return NULL;
+    *made = (block){.buffer = {.bytes = size, .device = pool->device}, .pool = pool};
+    op *const work = service_op(made, run_allocate, retire_allocate);
+    if (!work) {
+        free(made);
+        return NULL;
+    }
+    op_read(work, &pool->turnstile);
+    op_emit_alone(work, service_runner(pool));
+    hd_counters *const counters = team_counters(pool->team, pool->device);
+    counters->memory_bytes += size;
+    counters->peak_memory_bytes = max_size(counters->peak_memory_bytes, counters->memory_bytes);
+    return made;
+}
+
+/* Queuing for a block in use would order unrelated tasks, so that waits until many are, or memory is short.
+ */
+static block *find_cached(const memory_pool *pool, size_t size, size_t busy_limit) {
+    const size_t held = pool->live + pool->cached;
+    const size_t largest = held + 2 * size <= pool->capacity / 2 ? 2 * size : size;
+    block *oldest_busy = NULL;
+    size_t busy = 0;
+    for (size_t tier = size_class(size); tier <= size_class(largest); tier++) {
+        block *each = TAILQ_FIRST(&pool->cache[tier]);
+        for (size_t seen = 0; each && seen < BLOCKS_SEARCHED; each = TAILQ_NEXT(each, link), seen++) {
+            if (each->broken || each->buffer.bytes < size || each->buffer.bytes > largest) continue;
+            if (buffer_idle(&each->buffer)) return each;
+            if (!busy++) oldest_busy = each;
+        }
+    }
+    const bool enough =
+        busy >= busy_limit || busy * size > pool->capacity / 4 || held + size > pool->capacity;
+    return enough ? oldest_busy : NULL;
+}
+
+static void trim(memory_pool *pool, size_t keep, bool idle_only) {
+    for (size_t tier = SIZE_CLASSES; tier-- > 0;)
+        for (block *each = TAILQ_FIRST(&pool->cache[tier]), *next; each && pool->cached > keep; each = next) {
+            next = TAILQ_NEXT(each, link);
+            if (!idle_only || buffer_idle(&each->buffer)) release(each);
+        }
+}
+
+static block *take(memory_pool *pool, size_t bytes, size_t busy_limit) {
+    const size_t size = block_size(bytes);
+    if (size > memory_pool_room(pool)) return NULL;
+    block *found = find_cached(pool, size, busy_limit);
+    if (found) {
+        uncache(found);
+    } else {
+        const size_t fits = memory_pool_room(pool) - size;
+        trim(pool, min_size(fits, max_size(CACHE_ALWAYS_KEPT, 2 * pool->peak_live)), true);
+        trim(pool, fits, false);
+        found = allocate(pool, size);
+        if (!found) return NULL;
+    }
+    pool->live += found->buffer.bytes;
+    pool->peak_live = max_size(pool->peak_live, pool->live);
+    return found;
+}
+
+block *block_take(memory_pool *pool, size_t bytes) { return take(pool, bytes, pool->busy_limit); }
+block *block_take_idle(memory_pool *pool, size_t bytes) { return take(pool, bytes, SIZE_MAX); }
+
+void block_give_back(block *used) {
+    memory_pool *const pool = used->pool;
+    pool->live -= used->buffer.bytes;
+    pool->cached += used->buffer.bytes;
+    used->cached = true;
+    TAILQ_INSERT_TAIL(&pool->cache[size_class(used->buffer.bytes)], used, link);
+    if (used->broken) release(used);
+}
+
+void memory_pool_close(memory_pool *pool) {
+    for (size_t tier = 0; tier < SIZE_CLASSES; tier++)
+        for (block *each = TAILQ_FIRST(&pool->cache[tier]), *next; each; each = next) {
+            next = TAILQ_NEXT(each, link);
+            release_memory(each);
+            block_free(each);
+        }
+    buffer_clean(&pool->turnstile);
+}

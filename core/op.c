@@ -1,0 +1,126 @@
+/* An op's life: made, emitted, started once it may run, and retired. */
+#include "copy.h"
+#include "stream.h"
+#include "team.h"
+#include "tracker.h"
+
+static timeline *timeline_new(hd_team *team) {
+    timeline *const line = calloc_aligned(sizeof *line);
+    if (line && vec_push(&team->single_timelines, line)) return line;
+    free(line);
+    return NULL;
+}
+
+op *op_new(hd_team *team, op_kind kind, int device) {
+    if (!team->free_ops) team->free_ops = calloc(1, sizeof(op));
+    if (!team->idle_timelines) team->idle_timelines = timeline_new(team);
+    op *const self = team->free_ops;
+    if (!self || !team->idle_timelines) {
+        team_fault_no_memory(team);
+        return NULL;
+    }
+    team->free_ops = self->next;
+    self->waits.count = self->accesses.count = 0;
+    memset(&self->team, 0, sizeof *self - offsetof(op, team));
+    self->team = team;
+    self->kind = kind;
+    self->device = device;
+    /* Taken now, so that emitting cannot fail. */
+    self->point.line = team->idle_timelines;
+    team->idle_timelines = self->point.line->next_idle;
+    return self;
+}
+
+static void timeline_recycle(hd_team *team, timeline *line) {
+    line->next_idle = team->idle_timelines;
+    team->idle_timelines = line;
+}
+
+static point place_on(op *self, timeline *line) {
+    tracker_reduce(self, line);
+    self->bind_order = ++self->team->bind_order;
+    self->point = line->tail = (point){line, line->tail.sequence + 1, self};
+    tracker_remember(self);
+    self->team->ops_in_flight++;
+    return self->point;
+}
+
+point op_emit(op *self, timeline *stream) {
+    if (!self) return (point){0};
+    timeline_recycle(self->team, self->point.line);
+    const point placed = place_on(self, stream);
+    device_post(stream->device, self);
+    return placed;
+}
+
+/* Hands an op outside streams to its runner, or parks it on the first wait that is still pending. */
+static void start_when_free(op *self) {
+    for (; self->waits_passed < self->waits.count; self->waits_passed++) {
+        const point when = self->waits.at[self->waits_passed];
+        if (!point_pending(when)) continue;
+        self->next = when.source->watchers;
+        when.source->watchers = self;
+        return;
+    }
+    hd_team *const team = self->team;
+    if (self->runs == RUN_ON_DEVICE_THREAD)
+        device_post(team->devices[self->device], self);
+    else if (self->runs == RUN_IN_TASK_POOL)
+        thread_pool_post(&team->task_pool, self);
+    else if (self->runs == RUN_IN_COPY_POOL)
+        thread_pool_post(&team->copy_pool, self);
+    else
+        op_run_alone(self);
+}
+
+point op_emit_alone(op *self, runner runs) {
+    if (!self) return (point){0};
+    self->runs = runs;
+    const point placed = place_on(self, self->point.line);
+    if (!self->in_pool.order) self->in_pool.order = self->bind_order;
+    start_when_free(self);
+    return placed;
+}
+
+void op_run_on_cpu(op *self) {
+    if (self->kind == OP_RUN)
+        self->run(self, NULL);
+    else if (self->kind == OP_COPY)
+        copy_on_cpu(self);
+    else if (self->kind == OP_FILL)
+        fill_on_cpu(self);
+}
+
+void op_run_alone(op *self) {
+    op_run_on_cpu(self);
+    team_report_finished(self->team, self, self);
+}
+
+void op_retire(op *self) {
+    hd_team *const team = self->team;
+    timeline *const line = self->point.line;
+    line->retired = self->point.sequence;
+    team->ops_in_flight--;
+    for (op *watcher = self->watchers, *next; watcher; watcher = next) {
+        next = watcher->next;
+        start_when_free(watcher);
+    }
+    if (self->kind == OP_COPY) copy_count(self);
+    if (self->retire) self->retire(self);
+    if (!line->stream) timeline_recycle(team, line);
+    clock_drop(team, self->clock);
+    self->next = team->free_ops;
+    team->free_ops = self;
+}
+
+void ops_destroy(hd_team *team) {
+    for (op *self = team->free_ops, *next; self; self = next) {
+        next = self->next;
+        free(self->waits.at);
+        free(self->accesses.at);
+        free(self);
+    }
+    for (size_t i = 0; i < team->single_timelines.count; i++) free(team->single_timelines.at[i]);
+    free(team->single_timelines.at);
+    clocks_destroy(team);
+}

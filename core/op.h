@@ -1,0 +1,191 @@
+/* The one ordering mechanism.
+ *
+ * Whatever is asynchronous is an op. It reads and writes byte ranges of buffers, and completes at a point: a
+ * timeline and a sequence number. A stream is a timeline; an op that runs outside streams has one to itself.
+ * The tracker derives an op's waits from the points that touched those ranges before.
+ *
+ * All of this needs the team's lock, except where a comment names another owner. */
+#ifndef HEDDLE_OP_H
+#define HEDDLE_OP_H
+
+#include "error.h"
+#include "heap.h"
+#include "os.h"
+#include "vec.h"
+
+#include <heddle/streams.h>
+
+typedef struct op op;
+typedef struct timeline timeline;
+typedef struct vector_clock vector_clock;
+
+/* Zeroed, it is a point that has passed. */
+typedef struct point {
+    timeline *line;
+    uint64_t sequence;
+    op *source; /* valid only while the point is pending */
+} point;
+
+/* Timelines are recycled and keep counting, so a point stays meaningful as long as the team lives. */
+struct timeline {
+    struct stream *stream; /* NULL for a timeline of single ops */
+    struct device *device; /* of the stream */
+
+    _Alignas(CACHE_LINE) point tail;
+    uint64_t retired;
+    vector_clock *clock; /* what the tail is known to follow */
+    uint64_t mark_epoch, mark;
+    timeline *next_idle;
+    struct lane *lane; /* the scheduler's, if it binds tasks to the stream */
+
+    /* Written by the thread that runs the ops, and read without the lock. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t recorded; /* other streams may wait on points up to here */
+    _Atomic uint64_t finished;
+    _Atomic uint64_t watching_workers; /* one bit for each to ring when either moves */
+};
+
+typedef struct touch {
+    size_t begin, end;
+    point when;
+} touch;
+typedef VEC(touch) touches;
+
+/* The facts about a version that travel with its bytes. An op reads and writes them when it runs (on CUDA:
+ * when it is issued), and the waits that order the bytes order these too, as part of byte 0. */
+typedef struct stamp {
+    failure *invalid; /* why the bytes mean nothing */
+    size_t length;
+} stamp;
+
+typedef struct buffer {
+    /* These three belong to the ops. */
+    char *ptr;
+    failure *unallocated; /* why `ptr` is NULL */
+    stamp stamp;
+
+    size_t bytes;
+    int device; /* or HD_HOST */
+    bool pageable;
+    touches reads, writes;
+} buffer;
+
+typedef struct access_range {
+    buffer *target;
+    size_t begin, end;
+    bool writes;
+} access_range;
+
+typedef enum op_kind { OP_MARK, OP_RUN, OP_COPY, OP_FILL } op_kind;
+
+/* Who runs an op. All but streams get it only when its waits have retired. */
+typedef enum runner {
+    RUN_IN_STREAM,
+    RUN_ON_DEVICE_THREAD,
+    RUN_IN_TASK_POOL,
+    RUN_IN_COPY_POOL,
+    RUN_UNDER_LOCK /* for a few instructions of bookkeeping */
+} runner;
+
+typedef enum route { ROUTE_UNCOUNTED, ROUTE_TO_DEVICE, ROUTE_TO_HOST, ROUTE_PEER, ROUTE_STAGED } route;
+
+/* Rows with gaps between them; zeros for contiguous bytes. */
+typedef struct row_layout {
+    size_t row_bytes, pitch;
+} row_layout;
+
+/* Moves bytes [position, position + bytes) of a datum, as far as its length reaches. */
+typedef struct copy_args {
+    buffer *to, *from;
+    size_t to_offset, from_offset, position, bytes;
+    row_layout rows;
+    route counts_as;
+    bool sets_stamp;
+    bool through_pageable;
+    size_t moved;
+} copy_args;
+
+typedef struct fill_args {
+    buffer *to;
+    size_t bytes, pattern_bytes, length;
+    unsigned char pattern[8];
+} fill_args;
+
+struct op {
+    op *next;
+    VEC(point) waits;
+    VEC(access_range) accesses;
+
+    /* From here on it is zeroed for reuse. */
+    hd_team *team;
+    op_kind kind;
+    runner runs;
+    int device;
+    bool brief;    /* expected to take no longer than its launch */
+    bool measure;  /* fill in the two times, if that is convenient */
+    bool announce; /* poke the team once it is recorded */
+    point point;
+    const char *name;
+    void (*run)(op *self, void *cuda_stream); /* OP_RUN; without the lock, unless RUN_UNDER_LOCK */
+    void (*retire)(op *self);
+    void *owner;
+    struct timer *timer; /* stamped behind the op */
+    failure *fault;      /* the device failed before it confirmed the op; the team holds the reference */
+    int64_t issue_ns, run_ns;
+
+    uint64_t bind_order;
+    vector_clock *clock;
+    size_t waits_elided, waits_passed;
+    op *watchers;
+    heap_node in_pool;
+    union {
+        copy_args copy;
+        fill_args fill;
+    };
+};
+
+static inline bool point_pending(point when) { return when.line && when.line->retired < when.sequence; }
+
+/* Ops pass between threads on lock-free stacks. True if the stack was empty. */
+static inline bool ops_push(_Atomic(op *) *stack, op *newest, op *oldest) {
+    op *top = atomic_load_explicit(stack, memory_order_relaxed);
+    do oldest->next = top;
+    while (!atomic_compare_exchange_weak(stack, &top, newest));
+    return !top;
+}
+
+static inline op *ops_reversed(op *list) {
+    op *reversed = NULL;
+    for (op *next; list; list = next) {
+        next = list->next;
+        list->next = reversed;
+        reversed = list;
+    }
+    return reversed;
+}
+
+/* NULL without memory, and then the team has faulted. The functions below accept that NULL. */
+op *op_new(hd_team *team, op_kind kind, int device);
+void op_after(op *self, point when);
+/* Follows the writes so far, without holding up later ones. */
+void op_after_writes(op *self, const buffer *target);
+void op_access(op *self, buffer *target, size_t begin, size_t end, bool writes);
+static inline void op_read(op *self, buffer *target) { op_access(self, target, 0, SIZE_MAX, false); }
+static inline void op_write(op *self, buffer *target) { op_access(self, target, 0, SIZE_MAX, true); }
+/* Each gives the op its point and hands it over. It retires later, in team_unlock, never during the call. */
+point op_emit(op *self, timeline *stream);
+point op_emit_alone(op *self, runner runs);
+void op_retire(op *self);
+void ops_destroy(hd_team *team);
+
+/* For runners, without the lock. The second also reports the op as finished. */
+void op_run_on_cpu(op *self);
+void op_run_alone(op *self);
+
+/* Makes the next user of the buffer wait for `when`. */
+void buffer_written_at(hd_team *team, buffer *target, point when);
+bool buffer_idle(const buffer *target);
+void buffer_clean(buffer *target);
+/* For ops as they run. */
+void stamp_set(stamp *target, failure *invalid, size_t length);
+
+#endif

@@ -1,0 +1,108 @@
+/* The team's lock. No thread is set aside for retiring and binding: whoever holds the lock does that before
+ * letting go, so a device's thread never waits for it. */
+#include "team.h"
+
+struct waiter {
+    bool (*ready)(const void *context);
+    const void *context;
+    bell door;
+    bool rung;
+    waiter *next;
+};
+
+static bool has_news(hd_team *team) { return atomic_load(&team->finished) || atomic_load(&team->poked); }
+
+static void retire_finished(hd_team *team) {
+    if (atomic_load(&team->poked)) atomic_store(&team->poked, false);
+    if (!atomic_load(&team->finished)) return;
+    for (op *oldest = ops_reversed(atomic_exchange(&team->finished, NULL)), *next; oldest; oldest = next) {
+        next = oldest->next;
+        op_retire(oldest);
+    }
+}
+
+static void settle(hd_team *team) {
+    retire_finished(team);
+    if (team->on_progress) team->on_progress(team->progress_context);
+    for (waiter *each = team->waiters; each; each = each->next) {
+        if (each->rung || !each->ready(each->context)) continue;
+        each->rung = true;
+        bell_ring(&each->door);
+    }
+}
+
+void team_lock(hd_team *team) { pthread_mutex_lock(&team->lock); }
+
+void team_unlock(hd_team *team) {
+    do {
+        settle(team);
+        pthread_mutex_unlock(&team->lock);
+        /* Pairs with team_make_progress: either that thread gets the lock, or this one sees its news. */
+        atomic_thread_fence(memory_order_seq_cst);
+    } while (has_news(team) && !pthread_mutex_trylock(&team->lock));
+}
+
+hd_status team_leave(hd_team *team, hd_status status) {
+    team_unlock(team);
+    return status;
+}
+
+void team_make_progress(hd_team *team) {
+    atomic_thread_fence(memory_order_seq_cst);
+    if (has_news(team) && !pthread_mutex_trylock(&team->lock)) team_unlock(team);
+}
+
+void team_poke(hd_team *team) {
+    atomic_store(&team->poked, true);
+    team_make_progress(team);
+}
+
+bool team_wait(hd_team *team, bool (*ready)(const void *context), const void *context, int64_t limit_ns) {
+    while (!ready(context)) {
+        waiter self = {.ready = ready, .context = context, .next = team->waiters};
+        team->waiters = &self;
+        team_unlock(team);
+        const bool rung = bell_wait(&self.door, team->spin_ns, limit_ns);
+        team_lock(team);
+        waiter **link = &team->waiters;
+        while (*link != &self) link = &(*link)->next;
+        *link = self.next;
+        if (!rung && limit_ns != FOREVER) return ready(context);
+    }
+    return true;
+}
+
+static bool point_retired(const void *when) { return !point_pending(*(const point *)when); }
+
+void team_wait_point(hd_team *team, point when) { team_wait(team, point_retired, &when, FOREVER); }
+
+static bool is_idle(const void *team) { return !((const hd_team *)team)->ops_in_flight; }
+
+bool team_wait_idle(hd_team *team) { return !is_idle(team) && team_wait(team, is_idle, team, FOREVER); }
+
+void timeline_ring_watchers(hd_team *team, timeline *line) {
+    if (!atomic_load(&line->watching_workers)) return;
+    for (uint64_t left = atomic_exchange(&line->watching_workers, 0); left; left &= left - 1)
+        bell_ring(&team->workers[__builtin_ctzll(left)].door);
+}
+
+void team_report_finished(hd_team *team, op *newest, op *oldest) {
+    const point reached = newest->point; /* once listed, the op and its timeline may be reused */
+    ops_push(&team->finished, newest, oldest);
+    uint64_t seen = atomic_load(&reached.line->finished);
+    while (seen < reached.sequence &&
+           !atomic_compare_exchange_weak(&reached.line->finished, &seen, reached.sequence))
+        continue;
+    timeline_ring_watchers(team, reached.line);
+}
+
+failure *team_fault(hd_team *team, failure *cause) {
+    failure *first = NULL;
+    if (atomic_compare_exchange_strong(&team->fault, &first, cause)) return cause;
+    failure_drop(cause);
+    return first;
+}
+
+void team_fault_no_memory(hd_team *team) {
+    team_fault(team, failure_new(HD_ERR_MEMORY, "out of host memory while ordering work; nothing more runs"));
+}

@@ -1,0 +1,72 @@
+/* A device's stock of streams and timed events. Its thread makes their native halves on first use. */
+#include "stream.h"
+
+#include "tracker.h"
+
+timeline *stream_take(device *target, bool urgent) {
+    stream *found = target->streams;
+    while (found && (found->in_use || found->urgent != urgent || point_pending(found->line.tail)))
+        found = found->next;
+    if (!found) {
+        found = calloc_aligned(sizeof *found);
+        if (!found) {
+            team_fault_no_memory(target->team);
+            return NULL;
+        }
+        found->line.stream = found;
+        found->line.device = target;
+        found->urgent = urgent;
+        found->next = target->streams;
+        target->streams = found;
+    }
+    found->in_use = true;
+    return &found->line;
+}
+
+void stream_give_back(timeline *line) { line->stream->in_use = false; }
+
+timer *timer_take(device *target) {
+    timer *found = target->free_timers;
+    if (found) {
+        target->free_timers = found->next_free;
+    } else {
+        found = calloc(1, sizeof *found);
+        if (!found) return NULL;
+        found->next = target->timers;
+        target->timers = found;
+    }
+    found->references = 1;
+    return found;
+}
+
+void timer_drop(device *target, timer *clock) {
+    if (!clock || --clock->references) return;
+    clock->next_free = target->free_timers;
+    target->free_timers = clock;
+}
+
+static void close_event(const device *target, void *event) {
+    if (event) target->backend->event_destroy(event);
+}
+
+void streams_close(device *target) {
+    for (const stream *each = target->streams; each; each = each->next) {
+        if (each->native) target->backend->stream_destroy(each->native);
+        for (size_t i = 0; i < EVENT_RING; i++) close_event(target, each->ring[i].event);
+        close_event(target, each->stopwatch[0]);
+        close_event(target, each->stopwatch[1]);
+    }
+    for (const timer *each = target->timers; each; each = each->next) close_event(target, each->event);
+}
+
+void streams_free(device *target) {
+    for (stream *each = target->streams, *next; each; each = next) {
+        next = each->next;
+        clock_drop(target->team, each->line.clock);
+        free(each);
+    }
+    for (timer *each = target->timers, *next; each; each = next) {
+        next = each->next;
+        free(each);
+    }
+}

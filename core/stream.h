@@ -1,0 +1,56 @@
+/* Streams: the timeline that the binder sees, and the queues and events behind it. */
+#ifndef HEDDLE_STREAM_H
+#define HEDDLE_STREAM_H
+
+#include "team.h"
+
+/* Also the most ops that a stream has in its backend, which keeps launches from blocking in the driver. */
+enum { EVENT_RING = 256 };
+
+typedef struct event_slot {
+    void *event;
+    _Atomic uint64_t recorded_at; /* the first point, from this slot's own on, that was recorded */
+    atomic_uint waiters;          /* threads that are issuing a wait on the event right now */
+} event_slot;
+
+typedef struct op_queue {
+    op *head, *last;
+} op_queue;
+
+typedef struct stream {
+    timeline line;
+
+    /* These need the lock. */
+    struct stream *next;
+    bool urgent, in_use;
+
+    /* These belong to the device's thread. */
+    _Alignas(CACHE_LINE) void *native;
+    op_queue unissued, issued;
+    uint64_t reached;
+    bool is_active;
+    struct stream *next_active;
+    const op *stopwatch_user;
+    void *stopwatch[2];
+    event_slot ring[EVENT_RING];
+} stream;
+
+/* With the lock. An empty stream for the caller alone; NULL without memory, and then the team has faulted. */
+timeline *stream_take(device *target, bool urgent);
+void stream_give_back(timeline *line);
+timer *timer_take(device *target);
+void timer_drop(device *target, timer *clock);
+
+/* On the device's thread, when the team stops. */
+void streams_close(device *target);
+void streams_free(device *target);
+
+/* On the device's thread; each is true if it got anywhere. */
+bool stream_issue(stream *self);
+bool stream_poll(stream *self);
+void stream_accept(stream *self, op *work);
+
+/* The event that honours a recorded point, as long as the stream gets no further ops. */
+void *stream_event_at(point when);
+
+#endif

@@ -1,0 +1,172 @@
+/* Creating, describing and destroying a team. */
+#include "by_hand.h"
+#include "stream.h"
+
+#include <errno.h>
+
+enum {
+    DEFAULT_WINDOW = 4096,
+    SPIN_NS = 100 * MICROSECOND,
+    MOST_COPY_THREADS = 12, /* one core copies at a fraction of the rate of PCIe */
+    BUSY_BLOCKS = 32,
+    BUSY_STAGING_BLOCKS = 16
+};
+
+static const char *setting(const char *name) {
+    const char *const value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static hd_status read_shuffle_seed(uint64_t *seed) {
+    const char *const text = setting("HEDDLE_SHUFFLE");
+    if (*seed || !text) return HD_OK;
+    errno = 0;
+    *seed = strtoull(text, NULL, 10);
+    if (errno || text[strspn(text, "0123456789")])
+        return error_set(HD_ERR_INVALID, "HEDDLE_SHUFFLE is \"%.100s\"; it takes a whole number, 0 for off",
+                         text);
+    return HD_OK;
+}
+
+static hd_status read_config(hd_config *config, const hd_config *given, size_t size) {
+    const hd_status status = descriptor_read(config, sizeof *config, given, size);
+    if (status) return status;
+    if (config->flags & ~(uint64_t)HD_NO_PEER)
+        return error_set(HD_ERR_UNSUPPORTED, "hd_config has unknown flags");
+    if (!config->devices || !*config->devices) config->devices = setting("HEDDLE_DEVICES");
+    if (!config->devices) config->devices = "auto";
+    if (!config->host_threads) config->host_threads = (uint32_t)max_size(available_cores(), 2);
+    if (!config->window) config->window = DEFAULT_WINDOW;
+    return read_shuffle_seed(&config->shuffle);
+}
+
+static void init_team(hd_team *team, const hd_config *config) {
+    team->config = *config;
+    team->config.devices = NULL; /* the string is the caller's */
+    pthread_mutexattr_t spinning;
+    pthread_mutexattr_init(&spinning);
+    pthread_mutexattr_settype(&spinning, PTHREAD_MUTEX_ADAPTIVE_NP);
+    pthread_mutex_init(&team->lock, &spinning);
+    pthread_mutexattr_destroy(&spinning);
+    thread_pool_init(&team->task_pool, team, "host", config->host_threads);
+    thread_pool_init(&team->copy_pool, team, "copy",
+                     min_size(max_size(available_cores() * 3 / 4, 2), MOST_COPY_THREADS));
+    memory_pool_init(&team->host_memory, team, HD_HOST, BUSY_BLOCKS);
+    by_hand_init(team);
+}
+
+device *team_add_device(hd_team *team, const backend *kind, hd_status *status) {
+    device *const added = team->device_count < HD_MAX_DEVICES ? calloc_aligned(sizeof *added) : NULL;
+    if (!added) {
+        *status = team->device_count < HD_MAX_DEVICES
+                      ? error_no_memory()
+                      : error_set(HD_ERR_INVALID, "it names more than %d devices", HD_MAX_DEVICES);
+        return NULL;
+    }
+    added->team = team;
+    added->backend = kind;
+    added->number = team->device_count++;
+    memory_pool_init(&added->memory, team, added->number, BUSY_BLOCKS);
+    for (size_t way = 0; way < DIRECTIONS; way++) {
+        memory_pool_init(&added->staging[way], team, HD_HOST, BUSY_STAGING_BLOCKS);
+        added->staging[way].vital = true;
+    }
+    team->devices[added->number] = added;
+    return added;
+}
+
+void team_fit_to_devices(hd_team *team) {
+    size_t busy_threads = 1;
+    for (int number = 0; number < team->device_count; number++) {
+        device *const each = team->devices[number];
+        if (team->config.memory_bytes && team->config.memory_bytes < each->info.memory_bytes)
+            each->info.memory_bytes = team->config.memory_bytes;
+        each->memory.capacity = each->info.memory_bytes;
+        if (!team->pinner || (each->backend->is_cuda && !team->pinner->backend->is_cuda)) team->pinner = each;
+        busy_threads += each->backend->is_cuda ? 1 : 1 + each->backend->compute_streams;
+    }
+    team->spin_ns = busy_threads <= available_cores() ? SPIN_NS : 0;
+}
+
+hd_status hd_team_create_sized(const hd_config *config, size_t size, hd_team **team) {
+    if (!team) return error_null("the place for the team");
+    hd_config filled;
+    hd_status status = read_config(&filled, config, size);
+    if (status) return status;
+    hd_team *const made = calloc_aligned(sizeof *made);
+    if (!made) return error_no_memory();
+    init_team(made, &filled);
+    status = team_start(made, filled.devices);
+    if (!status) status = thread_pool_start(&made->task_pool);
+    if (!status) status = thread_pool_start(&made->copy_pool);
+    if (status)
+        hd_team_destroy(made);
+    else
+        *team = made;
+    return status;
+}
+
+void hd_team_destroy(hd_team *team) {
+    if (!team) return;
+    team_lock(team);
+    team_wait_idle(team);
+    by_hand_destroy(team);
+    team_wait_idle(team);
+    team_unlock(team);
+    thread_pool_destroy(&team->task_pool);
+    thread_pool_destroy(&team->copy_pool);
+    team_stop(team);
+    for (int number = 0; number < team->device_count; number++) {
+        streams_free(team->devices[number]);
+        free(team->devices[number]);
+    }
+    ops_destroy(team);
+    failure_drop(team_faulted(team));
+    pthread_mutex_destroy(&team->lock);
+    free(team);
+}
+
+int hd_team_size(const hd_team *team) { return team ? team->device_count : 0; }
+
+hd_status team_check_device(const hd_team *team, int number) {
+    if (number >= 0 && number < team->device_count) return HD_OK;
+    return error_set(HD_ERR_INVALID, "there is no device %d; the devices are 0 to %d", number,
+                     team->device_count - 1);
+}
+
+const char *team_label(const hd_team *team, int number) {
+    return number == HD_HOST ? "the host" : team->devices[number]->label;
+}
+
+hd_status hd_team_device_sized(const hd_team *team, int number, hd_device_info *info, size_t size) {
+    if (!team || !info) return error_null("the team or the place for the description");
+    const hd_status status = team_check_device(team, number);
+    if (!status) descriptor_write(info, size, &team->devices[number]->info, sizeof *info);
+    return status;
+}
+
+static void add_counters(hd_team *team, int number, hd_counters *sum) {
+    enum { FIELDS = sizeof(hd_counters) / sizeof(uint64_t) };
+    uint64_t total[FIELDS], more[FIELDS];
+    memcpy(total, sum, sizeof total);
+    memcpy(more, team_counters(team, number), sizeof more);
+    for (size_t i = 0; i < FIELDS; i++) total[i] += more[i];
+    memcpy(sum, total, sizeof total);
+    if (number == HD_HOST) return;
+    sum->waits_issued += atomic_load(&team->devices[number]->waits_issued);
+    sum->waits_elided += atomic_load(&team->devices[number]->waits_overtaken);
+}
+
+hd_status hd_team_counters_sized(hd_team *team, int number, hd_counters *counters, size_t size) {
+    if (!team || !counters) return error_null("the team or the place for the counters");
+    const bool all = number == HD_ALL_DEVICES;
+    const hd_status status = all || number == HD_HOST ? HD_OK : team_check_device(team, number);
+    if (status) return status;
+    team_lock(team);
+    hd_counters sum = {.tasks_submitted = all ? team->tasks_submitted : 0};
+    for (int each = HD_HOST; each < team->device_count; each++)
+        if (all || each == number) add_counters(team, each, &sum);
+    team_unlock(team);
+    descriptor_write(counters, size, &sum, sizeof sum);
+    return HD_OK;
+}

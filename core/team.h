@@ -1,0 +1,137 @@
+/* The team: its devices and threads, and the lock under which ops are emitted and retired. */
+#ifndef HEDDLE_TEAM_H
+#define HEDDLE_TEAM_H
+
+#include "backend.h"
+#include "memory_pool.h"
+#include "slots.h"
+#include "thread_pool.h"
+
+/* One thread of the OpenMP team. */
+typedef struct worker {
+    _Alignas(CACHE_LINE) bell door;
+    _Alignas(CACHE_LINE) size_t number;
+    device *entered;
+} worker;
+
+typedef enum direction { UPLOAD, DOWNLOAD, FROM_PEER, DIRECTIONS } direction;
+
+/* A timed event. */
+typedef struct timer {
+    void *event; /* made by the device's thread */
+    size_t references;
+    struct timer *next, *next_free;
+} timer;
+
+struct device {
+    hd_team *team;
+    const backend *backend;
+    void *native;
+    worker *owner;
+    int number;
+    char label[64]; /* for messages */
+    hd_device_info info;
+
+    _Alignas(CACHE_LINE) _Atomic(op *) inbox; /* newest first */
+
+    /* These belong to its thread. */
+    _Alignas(CACHE_LINE) struct stream *active;
+    _Atomic uint64_t waits_issued, waits_overtaken;
+
+    /* These need the lock. */
+    _Alignas(CACHE_LINE) struct stream *streams;
+    timeline *copy_streams[DIRECTIONS][2]; /* by urgency */
+    timer *timers, *free_timers;
+    hd_counters counters;
+    memory_pool memory, staging[DIRECTIONS];
+};
+
+typedef struct waiter waiter;
+
+struct hd_team {
+    hd_config config; /* with the defaults filled in */
+    device *devices[HD_MAX_DEVICES];
+    int device_count;
+    device *pinner;  /* whose backend allocates pinned memory */
+    int64_t spin_ns; /* before a thread sleeps; 0 where cores are scarce */
+    pthread_t thread;
+    bool thread_started;
+    worker workers[HD_MAX_DEVICES];
+    thread_pool task_pool, copy_pool;
+
+    _Alignas(CACHE_LINE) _Atomic(failure *) fault; /* once set, no body or copy runs */
+    atomic_bool stopping;
+
+    _Alignas(CACHE_LINE) _Atomic(op *) finished; /* newest first; whoever has the lock retires them */
+    atomic_bool poked;
+
+    _Alignas(CACHE_LINE) pthread_mutex_t lock;
+    waiter *waiters;
+    void (*on_progress)(void *context); /* the scheduler's binder */
+    void *progress_context;
+
+    size_t ops_in_flight;
+    uint64_t bind_order, mark_epoch;
+    op *free_ops;
+    vector_clock *free_clocks;
+    timeline *idle_timelines;
+    VEC(timeline *) single_timelines;
+
+    memory_pool host_memory;
+    hd_counters host_counters;
+    uint64_t tasks_submitted;
+
+    /* What users make through streams.h. */
+    slots user_streams, user_events;
+    VEC(block *) user_memory; /* by address */
+    failure *orphan_failure;  /* of a stream that was destroyed */
+};
+
+/* For backends. NULL, with the error set, if there is no room. */
+device *team_add_device(hd_team *team, const backend *kind, hd_status *status);
+/* Sets what depends on the devices found. */
+void team_fit_to_devices(hd_team *team);
+/* Starts the OpenMP team and returns once its devices are open. */
+hd_status team_start(hd_team *team, const char *spec_text);
+void team_stop(hd_team *team);
+/* Issues and polls the ops of the worker's devices until the team stops. */
+void worker_serve(hd_team *team, worker *self, size_t worker_count);
+void worker_enter(worker *self, device *target);
+void device_post(device *target, op *work);
+
+hd_status team_check_device(const hd_team *team, int number);
+const char *team_label(const hd_team *team, int number);
+static inline hd_counters *team_counters(hd_team *team, int number) {
+    return number == HD_HOST ? &team->host_counters : &team->devices[number]->counters;
+}
+static inline memory_pool *team_memory(hd_team *team, int number) {
+    return number == HD_HOST ? &team->host_memory : &team->devices[number]->memory;
+}
+
+/* ---- progress.c ---- */
+
+void team_lock(hd_team *team);
+/* First retires what has finished, lets the scheduler bind, and wakes the waiters that may go on. */
+void team_unlock(hd_team *team);
+/* team_unlock, passing `status` through. */
+hd_status team_leave(hd_team *team, hd_status status);
+/* With the lock, which it lends out meanwhile. `ready` runs under the lock, on any thread.
+ * False if `limit_ns` passed first. */
+bool team_wait(hd_team *team, bool (*ready)(const void *context), const void *context, int64_t limit_ns);
+void team_wait_point(hd_team *team, point when);
+/* False if no op was in flight. */
+bool team_wait_idle(hd_team *team);
+
+/* From any thread. A runner reports ops of one timeline, linked from newest to oldest, and later makes
+ * progress. */
+void team_report_finished(hd_team *team, op *newest, op *oldest);
+void team_make_progress(hd_team *team);
+/* Has the waiters look again. */
+void team_poke(hd_team *team);
+void timeline_ring_watchers(hd_team *team, timeline *line);
+/* Takes over `cause`, and gives the team's first fault. */
+failure *team_fault(hd_team *team, failure *cause);
+void team_fault_no_memory(hd_team *team);
+static inline failure *team_faulted(hd_team *team) { return atomic_load(&team->fault); }
+
+#endif

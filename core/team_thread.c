@@ -1,0 +1,112 @@
+/* The pthread that hosts the OpenMP team for as long as the runtime lives. Being a fresh thread, it gets a
+ * full team even when the caller is inside a parallel region, and it keeps CUDA's per-thread state off the
+ * caller. */
+#include "stream.h"
+
+#include <omp.h>
+#include <semaphore.h>
+
+/* Lives on the creator's stack until `done` is posted. */
+typedef struct startup {
+    hd_team *team;
+    const char *spec_text;
+    failure *problem;
+    atomic_int workers_open;
+    sem_t done;
+} startup;
+
+static hd_status add_devices(hd_team *team, const spec *wanted) {
+    if (wanted->automatic) {
+        const spec_part gpus = {.kind = HD_DEVICE_GPU, .gpu = EVERY_GPU, .count = 1};
+        const spec_part fallback = {.kind = HD_DEVICE_HOST, .count = DEFAULT_HOST_DEVICES};
+        const hd_status status = cuda_backend.add_devices(team, &gpus);
+        return status == HD_ERR_UNSUPPORTED && !team->device_count ? host_backend.add_devices(team, &fallback)
+                                                                   : status;
+    }
+    hd_status status = HD_OK;
+    for (size_t i = 0; !status && i < wanted->count; i++) {
+        const spec_part *const part = &wanted->parts[i];
+        status = (part->kind == HD_DEVICE_HOST ? &host_backend : &cuda_backend)->add_devices(team, part);
+    }
+    return status;
+}
+
+static hd_status find_devices(hd_team *team, const char *spec_text) {
+    spec wanted;
+    hd_status status = spec_parse(spec_text, &wanted);
+    if (status) return status;
+    status = add_devices(team, &wanted);
+    return status ? error_set(status, "device spec \"%.200s\": %s", spec_text, hd_last_error()) : HD_OK;
+}
+
+static void open_device(hd_team *team, worker *self, device *target) {
+    target->owner = self;
+    worker_enter(self, target);
+    target->info.peers = UINT64_C(1) << target->number;
+    for (int number = 0; number < team->device_count && !(team->config.flags & HD_NO_PEER); number++) {
+        const device *const peer = team->devices[number];
+        if (peer != target && peer->backend == target->backend && target->backend->reach_peer(target, peer))
+            target->info.peers |= UINT64_C(1) << number;
+    }
+}
+
+static void close_device(worker *self, device *target) {
+    worker_enter(self, target);
+    streams_close(target);
+    memory_pool_close(&target->memory);
+}
+
+static void run_worker(hd_team *team, startup *start) {
+    /* OpenMP may grant fewer threads than there are devices. */
+    const size_t count = (size_t)omp_get_num_threads(), devices = (size_t)team->device_count;
+    worker *const self = &team->workers[omp_get_thread_num()];
+    self->number = (size_t)omp_get_thread_num();
+    thread_name("device", self->number);
+    thread_sleep_precisely();
+    for (size_t i = self->number; i < devices; i += count) open_device(team, self, team->devices[i]);
+    if ((size_t)atomic_fetch_add(&start->workers_open, 1) + 1 == count) sem_post(&start->done);
+    worker_serve(team, self, count);
+    for (size_t i = self->number; i < devices; i += count) close_device(self, team->devices[i]);
+}
+
+static void remove_devices(hd_team *team) {
+    memory_pool_close(&team->host_memory);
+    for (int number = 0; number < team->device_count; number++)
+        for (size_t way = 0; way < DIRECTIONS; way++) memory_pool_close(&team->devices[number]->staging[way]);
+    for (int number = team->device_count - 1; number >= 0; number--)
+        team->devices[number]->backend->remove_device(team->devices[number]);
+}
+
+static void *host_the_team(void *context) {
+    startup *const start = context;
+    hd_team *const team = start->team;
+    const hd_status status = find_devices(team, start->spec_text);
+    if (status) {
+        start->problem = failure_new(status, "%s", hd_last_error());
+        remove_devices(team);
+        sem_post(&start->done);
+        return NULL;
+    }
+    team_fit_to_devices(team);
+#pragma omp parallel num_threads(team->device_count)
+    run_worker(team, start);
+    remove_devices(team);
+    return NULL;
+}
+
+hd_status team_start(hd_team *team, const char *spec_text) {
+    startup start = {.team = team, .spec_text = spec_text};
+    sem_init(&start.done, 0, 0);
+    team->thread_started = !pthread_create(&team->thread, NULL, host_the_team, &start);
+    while (team->thread_started && sem_wait(&start.done)) continue;
+    sem_destroy(&start.done);
+    if (!team->thread_started) return error_set(HD_ERR_MEMORY, "cannot start the team's thread");
+    return start.problem ? failure_take(&start.problem) : failure_report(team_faulted(team));
+}
+
+void team_stop(hd_team *team) {
+    if (!team->thread_started) return;
+    atomic_store(&team->stopping, true);
+    for (size_t i = 0; i < HD_MAX_DEVICES; i++) bell_ring(&team->workers[i].door);
+    pthread_join(team->thread, NULL);
+}

@@ -1,0 +1,105 @@
+/* The loop of a thread of the OpenMP team. It may serve several devices, and so never blocks on one. */
+#include "stream.h"
+
+enum {
+    POLL_WHILE_BUSY_NS = 100 * MICROSECOND, /* a query takes time from launches */
+    POLL_SPIN_NS = 2 * MICROSECOND,
+    KEEP_POLLING_NS = 500 * MICROSECOND,
+    SHORTEST_NAP_NS = 20 * MICROSECOND,
+    LONGEST_NAP_NS = MILLISECOND,
+    NAP_SHARE = 16 /* so that a completion is seen at most this fraction of the wait late */
+};
+
+void device_post(device *target, op *work) {
+    if (ops_push(&target->inbox, work, work)) bell_ring(&target->owner->door);
+}
+
+void worker_enter(worker *self, device *target) {
+    if (self->entered == target) return;
+    self->entered = target;
+    const char *const error = target->backend->enter(target);
+    if (error) team_fault(target->team, failure_new(HD_ERR_DEVICE, "%s failed: %s", target->label, error));
+}
+
+/* Urgent streams go to the front, and so are served first. */
+static void activate(device *target, stream *woken) {
+    if (woken->is_active) return;
+    stream **link = &target->active;
+    while (*link && !woken->urgent) link = &(*link)->next_active;
+    woken->is_active = true;
+    woken->next_active = *link;
+    *link = woken;
+}
+
+static bool sort_inbox(device *target) {
+    if (!atomic_load(&target->inbox)) return false;
+    bool ran = false;
+    for (op *work = ops_reversed(atomic_exchange(&target->inbox, NULL)), *next; work; work = next) {
+        next = work->next;
+        stream *const destination = work->point.line->stream;
+        if (destination) {
+            stream_accept(destination, work);
+            activate(target, destination);
+        } else {
+            op_run_alone(work);
+            ran = true;
+        }
+    }
+    return ran;
+}
+
+static bool issue_all(device *target) {
+    bool issued = false;
+    for (stream *each = target->active; each; each = each->next_active) issued |= stream_issue(each);
+    return issued;
+}
+
+static bool poll_all(device *target, bool *must_poll_again) {
+    bool finished = false;
+    for (stream **link = &target->active; *link;) {
+        stream *const each = *link;
+        finished |= stream_poll(each);
+        *must_poll_again |= each->issued.head && target->backend->is_cuda;
+        each->is_active = each->issued.head || each->unissued.head;
+        if (each->is_active)
+            link = &each->next_active;
+        else
+            *link = each->next_active;
+    }
+    return finished;
+}
+
+static void rest(const hd_team *team, worker *self, bool must_poll_again, int64_t idle_ns) {
+    if (!must_poll_again) {
+        bell_wait(&self->door, team->spin_ns, FOREVER);
+    } else if (team->spin_ns && idle_ns < KEEP_POLLING_NS) {
+        bell_wait(&self->door, POLL_SPIN_NS, 0);
+    } else {
+        const int64_t nap = SHORTEST_NAP_NS + idle_ns / NAP_SHARE;
+        bell_wait(&self->door, 0, nap < LONGEST_NAP_NS ? nap : LONGEST_NAP_NS);
+    }
+}
+
+void worker_serve(hd_team *team, worker *self, size_t worker_count) {
+    int64_t polled_at = 0, worked_at = 0;
+    while (!atomic_load(&team->stopping)) {
+        const int64_t now = clock_ns();
+        const bool poll_is_due = now - polled_at > POLL_WHILE_BUSY_NS;
+        bool issued = false, finished = false, must_poll_again = false;
+        for (size_t number = self->number; number < (size_t)team->device_count; number += worker_count) {
+            device *const target = team->devices[number];
+            if (!target->active && !atomic_load(&target->inbox)) continue;
+            worker_enter(self, target);
+            finished |= sort_inbox(target);
+            const bool issued_here = issue_all(target);
+            if (!issued_here || poll_is_due) finished |= poll_all(target, &must_poll_again);
+            issued |= issued_here;
+        }
+        if (poll_is_due) polled_at = now;
+        if (finished) team_make_progress(team);
+        if (issued || finished)
+            worked_at = now;
+        else
+            rest(team, self, must_poll_again, now - worked_at);
+    }
+}

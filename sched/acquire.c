@@ -1,0 +1,102 @@
+/* Acquires: tasks whose body is the caller's own code, between the acquire and the release. */
+#include "runtime.h"
+#include "stream.h"
+
+static bool is_open(const void *context) {
+    const task *const self = context;
+    if (self->state != TASK_OPENING) return self->state == TASK_FINISHED;
+    const timeline *const line = self->point.line;
+    return line->stream ? atomic_load(&line->recorded) >= self->point.sequence : !point_pending(self->point);
+}
+
+static hd_status wait_until_open(task *self) {
+    hd_status status = runtime_wait(self->rt, is_open, self);
+    self->abandoned = status;
+    if (!status) status = task_report(self);
+    if (!status) {
+        self->state = TASK_HELD;
+        return HD_OK;
+    }
+    if (self->state == TASK_OPENING)
+        acquire_close(self);
+    else
+        LIST_REMOVE(self, acquire_link);
+    return status;
+}
+
+hd_status acquire_open(hd_runtime *rt, hd_use wanted, int number, task **held) {
+    datum *data;
+    hd_status status = datum_find_use(rt, wanted, &data);
+    if (status) return status;
+    task *const self = task_new(rt, TASK_ACQUIRE, "an acquire");
+    if (!self) return error_no_memory();
+    if (!task_add_use(self, data, wanted.mode)) {
+        task_discard(self);
+        return error_no_memory();
+    }
+    self->device = number;
+    if (number != HD_HOST) self->backends = backend_of(rt, number);
+    self->holder = pthread_self();
+    self->references++;
+    LIST_INSERT_HEAD(&rt->acquires, self, acquire_link);
+    graph_insert(self);
+    status = wait_until_open(self);
+    *held = self;
+    task_drop(self);
+    return status;
+}
+
+hd_status acquire_take(hd_runtime *rt, hd_data handle, bool on_stream, task **held) {
+    task *each;
+    *held = NULL;
+    LIST_FOREACH(each, &rt->acquires, acquire_link) {
+        if (each->state != TASK_HELD || each->uses.at[0].data->slot.id != handle.id) continue;
+        if (on_stream == (each->device != HD_HOST) && (!*held || pthread_equal(each->holder, pthread_self())))
+            *held = each;
+    }
+    if (*held) {
+        (*held)->state = TASK_CLOSING;
+        return HD_OK;
+    }
+    datum *data;
+    const hd_status status = datum_find(rt, handle, &data);
+    if (status) return status;
+    return error_set(HD_ERR_INVALID, "'%s' is not acquired %s", data->name,
+                     on_stream ? "on a stream" : "on the host");
+}
+
+void acquire_close(task *held) {
+    LIST_REMOVE(held, acquire_link);
+    timeline *const line = held->point.line;
+    op *const mark = line->stream ? op_new(held->rt->team, OP_MARK, held->device) : NULL;
+    if (!mark) {
+        task_finish(held);
+        return;
+    }
+    mark->name = "a release";
+    mark->owner = held;
+    mark->retire = task_retire_op;
+    bind_accesses(held, mark);
+    held->point = op_emit(mark, line);
+    held->state = TASK_BOUND;
+    stream_give_back(line);
+    graph_release(held);
+}
+
+hd_status hd_acquire(hd_runtime *rt, hd_use wanted, hd_view *view) {
+    hd_status status = runtime_enter_to_wait(rt, "hd_acquire");
+    if (status) return status;
+    task *held;
+    status = acquire_open(rt, wanted, HD_HOST, &held);
+    if (!status && view) *view = datum_view(held->uses.at[0].data, held->uses.at[0].replica);
+    return team_leave(rt->team, status);
+}
+
+hd_status hd_release(hd_runtime *rt, hd_data handle) {
+    if (!rt) return error_null("the runtime");
+    team_lock(rt->team);
+    task *held;
+    const hd_status status = acquire_take(rt, handle, false, &held);
+    if (!status) acquire_close(held);
+    return team_leave(rt->team, status);
+}

@@ -1,0 +1,107 @@
+/* What happens when a task's turn comes, and what its body can ask. Dependants are enqueued long before a
+ * producer can fail, so whether to skip a body is decided here, from the stamps of its inputs. */
+#include "call.h"
+#include "runtime.h"
+
+static failure *invalid_input(const task *self) {
+    for (size_t i = 0; i < self->after.count; i++)
+        if (self->after.at[i]->outcome) return self->after.at[i]->outcome;
+    for (size_t i = 0; i < self->uses.count; i++) {
+        const use *const each = &self->uses.at[i];
+        if (each->mode & HD_READ && each->replica->stamp.invalid) return each->replica->stamp.invalid;
+    }
+    return NULL;
+}
+
+static const failure *missing_memory(const task *self) {
+    for (size_t i = 0; i < self->uses.count; i++)
+        if (self->uses.at[i].mode && self->uses.at[i].replica->unallocated)
+            return self->uses.at[i].replica->unallocated;
+    return self->scratch ? self->scratch->buffer.unallocated : NULL;
+}
+
+static void judge(task *self) {
+    failure *const invalid = invalid_input(self);
+    const failure *const no_memory = missing_memory(self);
+    if (self->kind == TASK_BODY && atomic_load(&self->group->cancelled)) {
+        self->outcome = failure_new(HD_ERR_CANCELLED, "task '%s' was cancelled", self->name);
+    } else if (invalid) {
+        self->outcome = failure_hold(invalid);
+        self->skipped = true;
+    } else if (no_memory) {
+        self->outcome = failure_new(HD_ERR_MEMORY, "task '%s' failed: %s", self->name, no_memory->message);
+    }
+}
+
+static int tell_owner(const hd_call *call) {
+    call->task->on_free(call->task->context);
+    return 0;
+}
+
+static void run_guarded(task *self, hd_call *call) {
+    judge(self);
+    for (size_t i = 0; i < self->uses.count; i++)
+        if (self->uses.at[i].mode == HD_WRITE)
+            self->uses.at[i].replica->stamp.length = self->uses.at[i].data->capacity;
+    if (!self->outcome && self->kind == TASK_BODY) {
+        if (self->inherits_length)
+            self->uses.at[1].replica->stamp.length = self->uses.at[0].replica->stamp.length;
+        self->outcome = call_body(call, call->cuda_stream ? self->cuda : self->cpu);
+    }
+    for (size_t i = 0; i < self->uses.count; i++) {
+        const use *const each = &self->uses.at[i];
+        if (each->mode & HD_WRITE && !each->stays_valid)
+            stamp_set(&each->replica->stamp, self->outcome, each->replica->stamp.length);
+    }
+}
+
+void task_run(op *work, void *cuda_stream) {
+    task *const self = work->owner;
+    hd_call call = {.work = work, .args = self->args, .cuda_stream = cuda_stream, .task = self};
+    failure *const fault = team_faulted(work->team);
+    if (!fault) {
+        run_guarded(self, &call);
+    } else if (!self->outcome) {
+        self->outcome = failure_hold(fault);
+        self->skipped = self->kind == TASK_BODY;
+    }
+    if (self->on_free) failure_drop(call_body(&call, tell_owner));
+}
+
+static const use *use_of(const hd_call *call, size_t number) {
+    const size_t count = call->task ? call->task->uses.count : 0;
+    if (number < count) return &call->task->uses.at[number];
+    hd_fail(call, "its body asked for use %zu, and it has %zu", number, count);
+    return NULL;
+}
+
+void *hd_ptr(const hd_call *call, size_t number) {
+    const use *const found = use_of(call, number);
+    return found ? found->replica->ptr : NULL;
+}
+
+size_t hd_bytes(const hd_call *call, size_t number) {
+    const use *const found = use_of(call, number);
+    return found ? found->replica->stamp.length : 0;
+}
+
+hd_view hd_view_of(const hd_call *call, size_t number) {
+    const use *const found = use_of(call, number);
+    return found ? datum_view(found->data, found->replica) : (hd_view){0};
+}
+
+int hd_set_bytes(const hd_call *call, size_t number, size_t bytes) {
+    const use *const found = use_of(call, number);
+    if (!found) return 1;
+    if (!(call->task->uses.at[found->first].mode & HD_WRITE))
+        return hd_fail(call, "it set the length of '%s', which it only reads", found->data->name);
+    if (bytes > found->data->capacity)
+        return hd_fail(call, "it set the length of '%s' to %zu bytes, past the capacity of %zu",
+                       found->data->name, bytes, found->data->capacity);
+    found->replica->stamp.length = bytes;
+    return 0;
+}
+
+void *hd_scratch(const hd_call *call) {
+    return call->task && call->task->scratch ? call->task->scratch->buffer.ptr : NULL;
+}

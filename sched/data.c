@@ -1,0 +1,206 @@
+/* Making, flushing and ending data. */
+#include "by_hand.h"
+#include "call.h"
+#include "runtime.h"
+
+static hd_status complete_shape(hd_data_desc *desc) {
+    hd_shape *const shape = &desc->shape;
+    if (!shape->element_bytes) shape->element_bytes = 1;
+    if (!shape->rows) shape->rows = 1;
+    if (!shape->columns)
+        shape->columns = (shape->pitch ? shape->pitch : desc->bytes / shape->rows) / shape->element_bytes;
+    size_t row_bytes = 0, span = 0;
+    bool overflow = __builtin_mul_overflow(shape->columns, shape->element_bytes, &row_bytes);
+    if (!shape->pitch) shape->pitch = row_bytes;
+    overflow = overflow || __builtin_mul_overflow(shape->rows - 1, shape->pitch, &span) ||
+               __builtin_add_overflow(span, row_bytes, &span);
+    if (!desc->bytes) desc->bytes = span;
+    if (overflow) return error_set(HD_ERR_INVALID, "the shape of '%s' is larger than any memory", desc->name);
+    if (shape->pitch < row_bytes || (!row_bytes && desc->bytes))
+        return error_set(HD_ERR_INVALID, "the rows of '%s' do not fit its pitch of %zu bytes", desc->name,
+                         shape->pitch);
+    if (span > desc->bytes)
+        return error_set(HD_ERR_INVALID, "the shape of '%s' spans %zu bytes, more than its %zu", desc->name,
+                         span, desc->bytes);
+    if (desc->length > desc->bytes)
+        return error_set(HD_ERR_INVALID, "the length of '%s', %zu bytes, is past its capacity of %zu",
+                         desc->name, desc->length, desc->bytes);
+    return HD_OK;
+}
+
+static hd_status locate_wrapped(const hd_runtime *rt, const hd_data_desc *desc, buffer *memory) {
+    const hd_status status = memory_locate(rt->team, desc->host, desc->bytes, memory);
+    if (status) return error_set(status, "'%s': %s", desc->name, hd_last_error());
+    if (memory->device == HD_HOST) return HD_OK;
+    return error_set(HD_ERR_INVALID, "'%s' is memory of %s, and hd_wrap takes host memory", desc->name,
+                     team_label(rt->team, memory->device));
+}
+
+hd_status datum_create(hd_runtime *rt, const hd_data_desc *given, datum **made) {
+    hd_data_desc desc = *given;
+    buffer memory = {.device = HD_HOST};
+    if (!desc.name) desc.name = "unnamed";
+    hd_status status = complete_shape(&desc);
+    if (!status && desc.host) status = locate_wrapped(rt, &desc, &memory);
+    if (status) return status;
+    datum *const self = slots_take(&rt->data);
+    if (!self) return error_no_memory();
+    memset(&self->references, 0, sizeof *self - offsetof(datum, references));
+    self->readers.count = 0;
+    self->references = 1;
+    strncat(self->name, desc.name, sizeof self->name - 1);
+    self->capacity = desc.bytes;
+    self->first_length = memory.stamp.length = desc.length ? desc.length : desc.bytes;
+    self->shape = desc.shape;
+    self->wrapped = self->wrapped_is_valid = desc.host;
+    self->wrapped_memory = memory;
+    *made = self;
+    return HD_OK;
+}
+
+hd_status datum_find(hd_runtime *rt, hd_data handle, datum **found) {
+    *found = slots_find(&rt->data, handle.id);
+    if (*found) return HD_OK;
+    return error_set(HD_ERR_STALE,
+                     "stale data handle: it was unwrapped or freed, or is not from this runtime");
+}
+
+hd_status datum_find_use(hd_runtime *rt, hd_use wanted, datum **found) {
+    if (!wanted.mode || wanted.mode > HD_RW || wanted.reserved)
+        return error_set(HD_ERR_INVALID, "a use must come from hd_read, hd_write or hd_rw");
+    return datum_find(rt, wanted.data, found);
+}
+
+static void release_contents(datum *self) {
+    replicas_drop(self, NULL);
+    buffer_clean(&self->wrapped_memory);
+    self->wrapped_memory = (buffer){0};
+}
+
+void datum_drop(hd_runtime *rt, datum *self) {
+    if (--self->references) return;
+    release_contents(self);
+    slots_recycle(&rt->data, &self->slot);
+}
+
+void datum_clean(void *object) {
+    datum *const self = object;
+    release_contents(self);
+    free(self->readers.at);
+    free(self->replicas.at);
+}
+
+hd_view datum_view(const datum *self, const buffer *replica) {
+    return (hd_view){.ptr = replica->ptr,
+                     .bytes = replica->stamp.length,
+                     .capacity = self->capacity,
+                     .shape = self->shape};
+}
+
+/* It joins the group that owes the write-back, so that the group's wait covers it. */
+static task *bookkeeping_task(hd_runtime *rt, task_kind kind, datum *self, uint32_t mode) {
+    task *const made = task_new(rt, kind, kind == TASK_FLUSH ? "hd_flush" : "hd_unwrap");
+    const bool complete = made && task_add_use(made, self, mode);
+    if (complete && self->dirty_in) made->group = self->dirty_in;
+    group_note_write(NULL, self);
+    if (complete) return made;
+    if (made) task_discard(made);
+    team_fault_no_memory(rt->team);
+    return NULL;
+}
+
+task *datum_flush_task(hd_runtime *rt, datum *self) {
+    return bookkeeping_task(rt, TASK_FLUSH, self, HD_READ);
+}
+
+task *datum_end_task(hd_runtime *rt, datum *self, bool write_back) {
+    task *const made = bookkeeping_task(rt, TASK_UNWRAP, self, HD_WRITE);
+    if (!made) return NULL;
+    made->write_back = write_back && self->wrapped;
+    self->slot.open = false;
+    datum_drop(rt, self);
+    return made;
+}
+
+static hd_status create(hd_runtime *rt, const hd_data_desc *given, size_t size, bool wrap, hd_data *handle) {
+    if (!rt || !given || !handle)
+        return error_null("the runtime, the datum's descriptor or the place for its handle");
+    hd_data_desc desc;
+    hd_status status = descriptor_read(&desc, sizeof desc, given, size);
+    if (status) return status;
+    if (wrap != (desc.host != NULL))
+        return error_set(HD_ERR_INVALID, "'%s': hd_wrap needs .host, and hd_alloc takes none",
+                         desc.name ? desc.name : "unnamed");
+    team_lock(rt->team);
+    datum *made;
+    status = datum_create(rt, &desc, &made);
+    if (!status) handle->id = made->slot.id;
+    return team_leave(rt->team, status);
+}
+
+hd_status hd_wrap_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size, hd_data *data) {
+    return create(rt, desc, size, true, data);
+}
+
+hd_status hd_alloc_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size, hd_data *data) {
+    return create(rt, desc, size, false, data);
+}
+
+/* Takes the lock and finds the datum. After an error the lock is not held. */
+static hd_status datum_enter(hd_runtime *rt, hd_data handle, datum **found) {
+    if (!rt) return error_null("the runtime");
+    team_lock(rt->team);
+    const hd_status status = datum_find(rt, handle, found);
+    if (status) team_unlock(rt->team);
+    return status;
+}
+
+static hd_status check_may_wait_for(const hd_runtime *rt, const datum *self) {
+    const task *each;
+    LIST_FOREACH(each, &rt->acquires, acquire_link) {
+        if (each->state == TASK_HELD && each->uses.at[0].data == self &&
+            pthread_equal(each->holder, pthread_self()))
+            return error_set(HD_ERR_DEADLOCK, "this thread has acquired '%s': release it before hd_unwrap",
+                             self->name);
+    }
+    return call_forbid_wait(rt->team, "hd_unwrap without on_free");
+}
+
+static hd_status unwrap(hd_runtime *rt, datum *self, const hd_unwrap_desc *desc) {
+    const bool waits = self->wrapped && !desc->on_free;
+    const hd_status status = waits ? check_may_wait_for(rt, self) : HD_OK;
+    if (status) return status;
+    task *const end = datum_end_task(rt, self, !desc->discard);
+    if (!end) return error_no_memory();
+    end->on_free = desc->on_free;
+    end->context = desc->context;
+    graph_insert(end);
+    return waits ? runtime_wait_task(end) : HD_OK;
+}
+
+hd_status hd_unwrap_sized(hd_runtime *rt, hd_data handle, const hd_unwrap_desc *given, size_t size) {
+    hd_unwrap_desc desc;
+    datum *found;
+    hd_status status = descriptor_read(&desc, sizeof desc, given, size);
+    if (!status) status = datum_enter(rt, handle, &found);
+    return status ? status : team_leave(rt->team, unwrap(rt, found, &desc));
+}
+
+hd_status hd_free(hd_runtime *rt, hd_data handle) {
+    datum *found;
+    const hd_status status = datum_enter(rt, handle, &found);
+    if (status) return status;
+    if (found->wrapped)
+        return team_leave(rt->team,
+                          error_set(HD_ERR_INVALID, "'%s' is wrapped: end it with hd_unwrap", found->name));
+    return team_leave(rt->team, unwrap(rt, found, &(hd_unwrap_desc){0}));
+}
+
+hd_status hd_flush(hd_runtime *rt, hd_data handle) {
+    datum *found;
+    const hd_status status = datum_enter(rt, handle, &found);
+    if (status) return status;
+    task *const flush = datum_flush_task(rt, found);
+    if (flush) graph_insert(flush);
+    return team_leave(rt->team, flush ? HD_OK : error_no_memory());
+}

@@ -1,0 +1,32 @@
+/* How long tasks take, learnt from a sample of them, by body and size of data. */
+#ifndef HEDDLE_ESTIMATE_H
+#define HEDDLE_ESTIMATE_H
+
+#include "op.h"
+
+typedef struct estimate_key {
+    hd_body body;
+    unsigned size_class;
+} estimate_key;
+
+enum { SAMPLES_KEPT = 3, ESTIMATES = 512 };
+
+typedef struct estimate {
+    estimate_key key;
+    int64_t cost_ns;
+    bool brief; /* it runs in about the time that its launch takes */
+    size_t samples, unmeasured;
+    int64_t run_ns[SAMPLES_KEPT], issue_ns[SAMPLES_KEPT];
+} estimate;
+
+typedef struct estimates {
+    estimate table[ESTIMATES];
+} estimates;
+
+/* Valid until the next call. An unknown key gets a guess. */
+estimate *estimate_for(estimates *known, estimate_key key);
+/* Called once for each task bound. */
+bool estimate_wants_sample(estimate *self);
+void estimate_learn(estimate *self, int64_t run_ns, int64_t issue_ns);
+
+#endif

@@ -1,0 +1,106 @@
+/* Groups. Tasks that name none are in the runtime's own. */
+#include "runtime.h"
+
+typedef struct drain {
+    const hd_runtime *rt;
+    const group *only;
+} drain;
+
+group *group_new(hd_runtime *rt) {
+    group *const self = slots_take(&rt->groups);
+    if (self) *self = (group){.slot = self->slot};
+    return self;
+}
+
+hd_status group_find(hd_runtime *rt, hd_group handle, group **found) {
+    *found = slots_find(&rt->groups, handle.id);
+    if (*found) return HD_OK;
+    return error_set(HD_ERR_STALE, "stale group handle: it was destroyed, or is not from this runtime");
+}
+
+void group_clean(void *object) { failure_drop(((group *)object)->first_failure); }
+
+void group_note_failure(group *self, const task *failed) {
+    if (self->is_private || (self->first_failure && self->first_failure_order < failed->rank.order)) return;
+    failure_drop(self->first_failure);
+    self->first_failure = task_failure(failed);
+    self->first_failure_order = failed->rank.order;
+}
+
+void group_note_write(group *self, datum *written) {
+    if (self && self->is_private)
+        self = NULL; /* a pipeline flushes its results itself, and never its state */
+    if (written->dirty_in == self) return;
+    if (written->dirty_in) LIST_REMOVE(written, dirty_link);
+    written->dirty_in = self;
+    if (self) LIST_INSERT_HEAD(&self->dirty, written, dirty_link);
+}
+
+static void flush_dirty(hd_runtime *rt, const group *self) {
+    while (!LIST_EMPTY(&self->dirty)) {
+        task *const flush = datum_flush_task(rt, LIST_FIRST(&self->dirty));
+        if (flush) graph_insert(flush);
+    }
+}
+
+static bool is_drained(const void *context) {
+    const drain *const wanted = context;
+    return !(wanted->only ? wanted->only->unfinished : wanted->rt->unfinished);
+}
+
+hd_status group_drain(hd_runtime *rt, group *only) {
+    const drain wanted = {rt, only};
+    /* Tasks may submit more tasks, and those may write more data. */
+    for (;;) {
+        if (only) flush_dirty(rt, only);
+        for (size_t i = 0; !only && i < rt->groups.all.count; i++)
+            flush_dirty(rt, (const group *)rt->groups.all.at[i]);
+        if (is_drained(&wanted)) return HD_OK;
+        const hd_status status = runtime_wait(rt, is_drained, &wanted);
+        if (status) return status;
+    }
+}
+
+hd_status group_report(hd_runtime *rt, group *self) {
+    atomic_store(&self->cancelled, false);
+    const hd_status status = failure_take(&self->first_failure);
+    return team_faulted(rt->team) ? failure_report(team_faulted(rt->team)) : status;
+}
+
+hd_status hd_group_create(hd_runtime *rt, hd_group *handle) {
+    if (!rt || !handle) return error_null("the runtime or the place for the group");
+    team_lock(rt->team);
+    const group *const made = group_new(rt);
+    if (made) handle->id = made->slot.id;
+    return team_leave(rt->team, made ? HD_OK : error_no_memory());
+}
+
+static hd_status wait_for_group(hd_runtime *rt, hd_group handle, const char *function, bool destroy) {
+    hd_status status = runtime_enter_to_wait(rt, function);
+    if (status) return status;
+    group *found;
+    status = group_find(rt, handle, &found);
+    if (!status) status = group_drain(rt, found);
+    if (!status) status = group_find(rt, handle, &found); /* another thread may have destroyed it */
+    if (status) return team_leave(rt->team, status);
+    status = group_report(rt, found);
+    if (destroy) slots_recycle(&rt->groups, &found->slot);
+    return team_leave(rt->team, status);
+}
+
+hd_status hd_group_wait(hd_runtime *rt, hd_group handle) {
+    return wait_for_group(rt, handle, "hd_group_wait", false);
+}
+
+hd_status hd_group_destroy(hd_runtime *rt, hd_group handle) {
+    return wait_for_group(rt, handle, "hd_group_destroy", true);
+}
+
+hd_status hd_group_cancel(hd_runtime *rt, hd_group handle) {
+    if (!rt) return error_null("the runtime");
+    team_lock(rt->team);
+    group *found;
+    const hd_status status = group_find(rt, handle, &found);
+    if (!status) atomic_store(&found->cancelled, true);
+    return team_leave(rt->team, status);
+}

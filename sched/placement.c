@@ -1,0 +1,148 @@
+#include "runtime.h"
+#include "stream.h"
+
+enum {
+    DEVICE_WINDOW_NS = 2 * MILLISECOND,
+    COPY_LATENCY_NS = 15 * MICROSECOND,
+    COPY_BYTES_PER_NS = 20,
+    COPY_WEIGHT = 2 /* a copy delays its task and occupies two devices */
+};
+
+typedef struct candidate {
+    int device;
+    int64_t copy_ns, start_ns;
+} candidate;
+
+estimate *placement_estimate(task *self, int number) {
+    size_t bytes = 1;
+    for (size_t i = 0; i < self->uses.count; i++) bytes += self->uses.at[i].data->capacity;
+    self->timing.body = backend_of(self->rt, number) == ON_CUDA_DEVICES ? self->cuda : self->cpu;
+    self->timing.size_class = (unsigned)__builtin_clzll(bytes | 1) / 2;
+    return estimate_for(&self->rt->estimates, self->timing);
+}
+
+bool placement_has_room(const hd_runtime *rt, int number, const task *self) {
+    const device_load *const load = &rt->loads[number];
+    return load->bound_ns - load->finished_ns < DEVICE_WINDOW_NS ||
+           load->by_urgency[task_is_urgent(self)].unfinished <
+               rt->team->devices[number]->backend->tasks_ahead;
+}
+
+/* Estimated time until the task's inputs have been written. */
+static int64_t inputs_ready_ns(const task *self) {
+    int64_t latest = 0;
+    for (size_t i = 0; i < self->uses.count; i++) {
+        const datum *const data = self->uses.at[i].data;
+        const int64_t left = data->written_by_ns - self->rt->loads[data->written_on].finished_ns;
+        if (self->uses.at[i].mode & HD_READ && left > latest) latest = left;
+    }
+    return latest;
+}
+
+static candidate consider(const task *self, int number, int64_t inputs_ns) {
+    const device_load *const load = &self->rt->loads[number];
+    const int64_t free_ns = load->bound_ns - load->finished_ns + load->tied_ns;
+    candidate option = {.device = number, .start_ns = free_ns > inputs_ns ? free_ns : inputs_ns};
+    for (size_t i = 0; i < self->uses.count; i++) {
+        const datum *const data = self->uses.at[i].data;
+        if (self->uses.at[i].mode & HD_READ && !datum_is_on(data, number))
+            option.copy_ns += COPY_LATENCY_NS + (int64_t)(data->capacity / COPY_BYTES_PER_NS);
+    }
+    option.start_ns += COPY_WEIGHT * option.copy_ns;
+    return option;
+}
+
+/* A brief task never pays for a copy, which takes longer to issue than the task itself. */
+static bool is_better(const candidate *option, const candidate *best, bool brief) {
+    if (best->device == ANY_DEVICE) return true;
+    if (brief && option->copy_ns != best->copy_ns) return option->copy_ns < best->copy_ns;
+    return option->start_ns < best->start_ns;
+}
+
+int placement_choose_device(task *self) {
+    hd_runtime *const rt = self->rt;
+    const uint64_t eligible = rt->backend_devices[self->backends];
+    const int count = rt->team->device_count, first_eligible = __builtin_ctzll(eligible);
+    const bool brief = placement_estimate(self, first_eligible)->brief;
+    const int64_t inputs_ns = inputs_ready_ns(self);
+    candidate best = {.device = ANY_DEVICE}, best_with_room = best;
+    for (int i = 0, number = rt->next_in_rotation; i < count;
+         i++, number = number + 1 < count ? number + 1 : 0) {
+        if (!(eligible >> number & 1)) continue;
+        if (replicas_missing_bytes(self, number) > memory_pool_room(team_memory(rt->team, number))) continue;
+        const candidate option = consider(self, number, inputs_ns);
+        if (is_better(&option, &best, brief)) best = option;
+        if (placement_has_room(rt, number, self) && is_better(&option, &best_with_room, brief))
+            best_with_room = option;
+    }
+    if (best.device == ANY_DEVICE) return first_eligible; /* where binding will say that it does not fit */
+    if (best_with_room.device != ANY_DEVICE && best_with_room.copy_ns <= best.copy_ns) best = best_with_room;
+    rt->next_in_rotation = best.device + 1 < count ? best.device + 1 : 0;
+    return best.device;
+}
+
+/* The stream of the latest predecessor needs no wait, and serves if nothing slow was put behind that one. */
+static lane *predecessors_lane(const lane_set *set, const op *work) {
+    const point *latest = NULL;
+    for (const point *when = work->waits.at; when && when < work->waits.at + work->waits.count; when++) {
+        const lane *const its = when->line->lane;
+        if (!its || (uintptr_t)its - (uintptr_t)set->lanes >= sizeof set->lanes ||
+            its->last_slow > when->sequence)
+            continue;
+        if (!latest || when->source->bind_order > latest->source->bind_order) latest = when;
+    }
+    return latest ? latest->line->lane : NULL;
+}
+
+/* Brief tasks gain nothing from more streams, as launches are the limit, and would pay for waits. */
+static lane *choose_lane(lane_set *set, size_t count, const op *work) {
+    lane *best = predecessors_lane(set, work);
+    if (best) return best;
+    if (work->brief && set->recent && set->recent->last_slow <= set->recent->line->retired)
+        return set->recent;
+    best = set->lanes;
+    for (lane *each = set->lanes; each < set->lanes + count && best->pending_ns; each++)
+        if (each->pending_ns < best->pending_ns) best = each;
+    return best;
+}
+
+static bool may_hold_up(const op *work, const timeline *line) {
+    for (size_t i = 0; work->brief && i < work->waits.count; i++)
+        if (work->waits.at[i].line != line && !work->waits.at[i].source->brief) return true;
+    return !work->brief;
+}
+
+point placement_emit(task *self, op *work) {
+    hd_runtime *const rt = self->rt;
+    device *const target = rt->team->devices[self->device];
+    device_load *const load = &rt->loads[self->device];
+    lane_set *const set = &load->by_urgency[task_is_urgent(self)];
+    estimate *const expected = placement_estimate(self, self->device);
+    work->brief = expected->brief && !rt->team->config.shuffle; /* a shuffle needs streams to reorder */
+    work->measure = estimate_wants_sample(expected);
+    lane *const chosen = choose_lane(set, min_size(target->backend->compute_streams, MOST_LANES), work);
+    if (!chosen->line) chosen->line = stream_take(target, task_is_urgent(self));
+    if (!chosen->line) return op_emit_alone(work, RUN_UNDER_LOCK); /* the team has faulted: it is skipped */
+    chosen->line->lane = chosen;
+    if (may_hold_up(work, chosen->line)) chosen->last_slow = chosen->line->tail.sequence + 1;
+    self->lane = set->recent = chosen;
+    self->cost_ns = expected->cost_ns;
+    chosen->pending_ns += self->cost_ns;
+    load->bound_ns += self->cost_ns;
+    set->unfinished++;
+    for (size_t i = 0; i < self->uses.count; i++) {
+        if (!(self->uses.at[i].mode & HD_WRITE)) continue;
+        self->uses.at[i].data->written_on = self->device;
+        self->uses.at[i].data->written_by_ns = load->bound_ns;
+    }
+    return op_emit(work, chosen->line);
+}
+
+void placement_finish(const task *self, const op *work) {
+    device_load *const load = &self->rt->loads[self->device];
+    self->lane->pending_ns -= self->cost_ns;
+    load->finished_ns += self->cost_ns;
+    load->by_urgency[task_is_urgent(self)].unfinished--;
+    if (work->run_ns && !self->outcome)
+        estimate_learn(estimate_for(&self->rt->estimates, self->timing), work->run_ns, work->issue_ns);
+}

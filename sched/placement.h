@@ -1,0 +1,39 @@
+/* Which device and which stream a task gets, and whether there is room for it. */
+#ifndef HEDDLE_PLACEMENT_H
+#define HEDDLE_PLACEMENT_H
+
+#include "task.h"
+
+enum { MOST_LANES = 16 };
+
+/* A stream for tasks. */
+typedef struct lane {
+    timeline *line;
+    int64_t pending_ns;
+    uint64_t last_slow; /* the sequence number of the latest op that may hold up those behind it */
+} lane;
+
+typedef struct lane_set {
+    lane lanes[MOST_LANES];
+    lane *recent;
+    size_t unfinished;
+} lane_set;
+
+typedef struct device_load {
+    heap ready;                    /* tasks tied to the device that wait for room */
+    int64_t tied_ns;               /* their estimated work */
+    int64_t bound_ns, finished_ns; /* all work ever bound to it, and the part that has finished */
+    lane_set by_urgency[2];
+} device_load;
+
+static inline bool task_is_urgent(const task *self) { return self->rank.priority > 0; }
+
+estimate *placement_estimate(task *self, int number);
+bool placement_has_room(const hd_runtime *rt, int number, const task *self);
+/* It may be a device without room, if that one has the data. */
+int placement_choose_device(task *self);
+/* Emits a task's op, whose waits are known, on the stream where it loses least. */
+point placement_emit(task *self, op *work);
+void placement_finish(const task *self, const op *work);
+
+#endif

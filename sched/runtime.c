@@ -1,0 +1,70 @@
+/* Creating, waiting for and destroying a runtime. */
+#include "runtime.h"
+
+static bool init(hd_runtime *rt) {
+    hd_team *const team = rt->team;
+    slots_init(&rt->tasks, sizeof(task));
+    slots_init(&rt->data, sizeof(datum));
+    slots_init(&rt->groups, sizeof(group));
+    for (unsigned set = 0; set < BACKEND_SETS; set++)
+        for (int number = 0; number < team->device_count; number++)
+            if (set & backend_of(rt, number)) rt->backend_devices[set] |= UINT64_C(1) << number;
+    rt->ungrouped = group_new(rt);
+    rt->loads = calloc((size_t)team->device_count, sizeof *rt->loads);
+    team_lock(team);
+    team->on_progress = bind_ready_tasks;
+    team->progress_context = rt;
+    team_unlock(team);
+    return states_init(rt) && rt->ungrouped && rt->loads;
+}
+
+hd_status hd_create_sized(const hd_config *config, size_t size, hd_runtime **rt) {
+    if (!rt) return error_null("the place for the runtime");
+    hd_runtime *const made = calloc(1, sizeof *made);
+    if (!made) return error_no_memory();
+    const hd_status status = hd_team_create_sized(config, size, &made->team);
+    if (status) {
+        free(made);
+        return status;
+    }
+    if (!init(made)) {
+        hd_destroy(made);
+        return error_no_memory();
+    }
+    *rt = made;
+    return HD_OK;
+}
+
+void hd_destroy(hd_runtime *rt) {
+    if (!rt) return;
+    hd_team *const team = rt->team;
+    team_lock(team);
+    while (!LIST_EMPTY(&rt->acquires)) acquire_close(LIST_FIRST(&rt->acquires));
+    team_unlock(team);
+    while (!LIST_EMPTY(&rt->pipelines)) hd_pipeline_destroy(LIST_FIRST(&rt->pipelines));
+    team_lock(team);
+    /* Launches by hand may submit tasks, and tasks may launch. */
+    do {
+        group_drain(rt, NULL);
+    } while (team_wait_idle(team));
+    states_destroy(rt);
+    team->on_progress = NULL;
+    slots_destroy(&rt->tasks, task_clean);
+    slots_destroy(&rt->data, datum_clean);
+    slots_destroy(&rt->groups, group_clean);
+    team_unlock(team);
+    hd_team_destroy(team);
+    free(rt->loads);
+    free(rt);
+}
+
+int hd_device_count(const hd_runtime *rt) { return rt ? rt->team->device_count : 0; }
+
+hd_team *hd_runtime_team(hd_runtime *rt) { return rt ? rt->team : NULL; }
+
+hd_status hd_wait(hd_runtime *rt) {
+    hd_status status = runtime_enter_to_wait(rt, "hd_wait");
+    if (status) return status;
+    status = group_drain(rt, NULL);
+    return team_leave(rt->team, status ? status : group_report(rt, rt->ungrouped));
+}

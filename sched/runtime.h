@@ -1,0 +1,84 @@
+/* The scheduler's state. */
+#ifndef HEDDLE_RUNTIME_H
+#define HEDDLE_RUNTIME_H
+
+#include "datum.h"
+#include "placement.h"
+
+struct group {
+    slot slot;
+    size_t unfinished;
+    atomic_bool cancelled;
+    bool is_private; /* a pipeline's, which reports failures item by item */
+    failure *first_failure;
+    uint64_t first_failure_order;
+    LIST_HEAD(dirty_data, datum) dirty;
+};
+
+struct hd_runtime {
+    hd_team *team;
+    slots tasks, data, groups, states;
+    group *ungrouped;
+    uint64_t submission_order;
+    size_t unfinished;
+
+    /* Ready tasks that are not tied to a device: those that need no room, and the others by backends. */
+    heap ready_anytime, ready_for[BACKEND_SETS];
+    size_t ready;
+    uint64_t backend_devices[BACKEND_SETS]; /* the devices of each set of backends */
+    device_load *loads;
+    int next_in_rotation;
+    estimates estimates;
+    struct device_states *device_states;
+
+    task *oldest_failed, *newest_failed; /* kept for their handles */
+    size_t failed_kept;
+    bool fault_blamed;
+
+    LIST_HEAD(acquire_list, task) acquires;
+    struct blocked_thread *blocked;
+    LIST_HEAD(pipeline_list, hd_pipeline) pipelines;
+};
+
+static inline unsigned backend_of(const hd_runtime *rt, int number) {
+    return rt->team->devices[number]->backend->is_cuda ? ON_CUDA_DEVICES : ON_CPU_DEVICES;
+}
+
+/* ---- waiting.c ---- */
+
+/* Takes the lock for a call that may wait, unless `rt` is NULL or the caller is a body. */
+hd_status runtime_enter_to_wait(hd_runtime *rt, const char *function);
+/* HD_ERR_DEADLOCK if only a release by this thread could make `done` true. */
+hd_status runtime_wait(hd_runtime *rt, bool (*done)(const void *context), const void *context);
+/* Waits for the task and reports its outcome. */
+hd_status runtime_wait_task(task *awaited);
+/* False if the window is full and `may_block` is not set. */
+bool runtime_wait_for_window(hd_runtime *rt, bool may_block);
+
+/* ---- group.c ---- */
+
+group *group_new(hd_runtime *rt);
+hd_status group_find(hd_runtime *rt, hd_group handle, group **found);
+void group_note_failure(group *self, const task *failed);
+/* Makes the write-back this group's debt, or with NULL nobody's. */
+void group_note_write(group *self, datum *written);
+/* Waits for the tasks and write-backs of one group, or with NULL of all. */
+hd_status group_drain(hd_runtime *rt, group *only);
+/* Reports the team's fault, or else the group's first failure, once. */
+hd_status group_report(hd_runtime *rt, group *self);
+void group_clean(void *object);
+
+/* ---- acquire.c ---- */
+
+/* Waits until the datum is open on the host or, for a stream, on a device. */
+hd_status acquire_open(hd_runtime *rt, hd_use wanted, int number, task **held);
+/* Claims the caller's acquire of the datum, or else any, for closing. */
+hd_status acquire_take(hd_runtime *rt, hd_data handle, bool on_stream, task **held);
+void acquire_close(task *held);
+
+/* ---- state.c ---- */
+
+bool states_init(hd_runtime *rt);
+void states_destroy(hd_runtime *rt);
+
+#endif

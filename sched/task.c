@@ -1,0 +1,150 @@
+/* A task's life, and its outcome. */
+#include "runtime.h"
+
+enum { FAILURES_KEPT = 16384, COPIES_KEPT_BYTES = 4096 };
+
+task *task_new(hd_runtime *rt, task_kind kind, const char *name) {
+    task *const self = slots_take(&rt->tasks);
+    if (!self) return NULL;
+    memset(&self->rt, 0, sizeof *self - offsetof(task, rt));
+    self->rt = rt;
+    self->kind = kind;
+    self->name = name;
+    self->references = 1;
+    self->device = HD_HOST;
+    self->group = rt->ungrouped;
+    /* Bookkeeping goes first: it takes no room, and may free memory. */
+    self->rank.priority = kind == TASK_BODY ? 0 : INT64_MAX;
+    return self;
+}
+
+bool task_add_use(task *self, datum *data, uint32_t mode) {
+    const bool repeat = data->seen_by == self->slot.id;
+    const use added = {.data = data, .first = repeat ? data->seen_at : self->uses.count};
+    if (!vec_push(&self->uses, added)) return false;
+    self->uses.at[added.first].mode |= mode;
+    data->seen_by = self->slot.id;
+    data->seen_at = added.first;
+    data->references++;
+    return true;
+}
+
+void task_drop(task *self) {
+    if (--self->references) return;
+    failure_drop(self->outcome);
+    self->outcome = NULL;
+    if (self->copies.capacity > COPIES_KEPT_BYTES) {
+        free(self->copies.at);
+        memset(&self->copies, 0, sizeof self->copies);
+    }
+    slots_recycle(&self->rt->tasks, &self->slot);
+}
+
+void task_discard(task *self) {
+    for (size_t i = 0; i < self->uses.count; i++) datum_drop(self->rt, self->uses.at[i].data);
+    for (size_t i = 0; i < self->after.count; i++) task_drop(self->after.at[i]);
+    self->uses.count = self->after.count = 0;
+    task_drop(self);
+}
+
+/* A task that succeeds is recycled at once, and its handle then means success. One that fails is kept. */
+static void keep_failed(task *self) {
+    hd_runtime *const rt = self->rt;
+    self->references++;
+    if (rt->oldest_failed)
+        rt->newest_failed->next_failed = self;
+    else
+        rt->oldest_failed = self;
+    rt->newest_failed = self;
+    if (++rt->failed_kept <= FAILURES_KEPT) return;
+    task *const oldest = rt->oldest_failed;
+    rt->oldest_failed = oldest->next_failed;
+    rt->failed_kept--;
+    oldest->forgotten_id = oldest->slot.id;
+    task_drop(oldest);
+}
+
+static bool has_failed(const task *self) { return self->outcome || self->fault; }
+static bool was_skipped(const task *self) { return self->fault ? !self->blamed : self->skipped; }
+
+static void count_outcome(const task *self) {
+    hd_counters *const counters = team_counters(self->rt->team, self->device);
+    if (!has_failed(self))
+        counters->tasks_done++;
+    else if (was_skipped(self) || (self->outcome && self->outcome->status == HD_ERR_CANCELLED))
+        counters->tasks_skipped++;
+    else
+        counters->tasks_failed++;
+    if (has_failed(self)) group_note_failure(self->group, self);
+}
+
+void task_finish(task *self) {
+    self->state = TASK_FINISHED;
+    self->rt->unfinished--;
+    self->group->unfinished--;
+    if (self->kind == TASK_BODY) count_outcome(self);
+    if (self->has_handle && has_failed(self)) keep_failed(self);
+    graph_release(self);
+    if (self->on_finish) self->on_finish(self);
+    task_discard(self);
+}
+
+void task_retire_op(op *work) {
+    task *const self = work->owner;
+    if (self->lane) placement_finish(self, work);
+    /* A GPU does not say which kernel broke it: the first task that it leaves unconfirmed gets the blame. */
+    if (work->fault && !self->outcome) {
+        self->fault = work->fault;
+        self->blamed = !self->rt->fault_blamed;
+        self->rt->fault_blamed = true;
+    }
+    task_finish(self);
+}
+
+failure *task_failure(const task *self) {
+    failure *const cause = self->fault ? self->fault : self->outcome;
+    if (!cause || !was_skipped(self)) return failure_hold(cause);
+    if (self->kind != TASK_BODY)
+        return failure_new(HD_ERR_SKIPPED, "the data of %s is invalid: %s", self->name, cause->message);
+    return failure_new(HD_ERR_SKIPPED, "task '%s' was skipped: %s", self->name, cause->message);
+}
+
+hd_status task_report(const task *self) {
+    failure *cause = task_failure(self);
+    return failure_take(&cause);
+}
+
+hd_status task_find(hd_runtime *rt, hd_task handle, task **found) {
+    const task *const past = slots_find_past(&rt->tasks, handle.id);
+    *found = slots_find(&rt->tasks, handle.id);
+    if (!past) return error_set(HD_ERR_STALE, "stale task handle: it is not from this runtime");
+    if (*found || handle.id > past->forgotten_id) return HD_OK;
+    return error_set(HD_ERR_STALE,
+                     "stale task handle: so many tasks have failed since that its outcome is forgotten");
+}
+
+void task_clean(void *object) {
+    task *const self = object;
+    failure_drop(self->outcome);
+    free(self->uses.at);
+    free(self->successors.at);
+    free(self->after.at);
+    free(self->copies.at);
+}
+
+hd_status hd_task_test(hd_runtime *rt, hd_task handle) {
+    if (!rt) return error_null("the runtime");
+    team_lock(rt->team);
+    task *found;
+    hd_status status = task_find(rt, handle, &found);
+    if (found) status = found->state == TASK_FINISHED ? task_report(found) : HD_BUSY;
+    return team_leave(rt->team, status);
+}
+
+hd_status hd_task_wait(hd_runtime *rt, hd_task handle) {
+    hd_status status = runtime_enter_to_wait(rt, "hd_task_wait");
+    if (status) return status;
+    task *found;
+    status = task_find(rt, handle, &found);
+    return team_leave(rt->team, found ? runtime_wait_task(found) : status);
+}

@@ -1,0 +1,138 @@
+/* The nodes of the graph. Unless a comment says otherwise, everything in sched/ needs the team's lock. */
+#ifndef HEDDLE_TASK_H
+#define HEDDLE_TASK_H
+
+#include "estimate.h"
+#include "team.h"
+
+#include <heddle/heddle.h>
+
+typedef struct task task;
+typedef struct datum datum;
+typedef struct group group;
+
+enum { ANY_DEVICE = -3 };
+enum { ON_CPU_DEVICES = 1, ON_CUDA_DEVICES = 2, BACKEND_SETS = 4 };
+
+typedef enum task_kind { TASK_BODY, TASK_ACQUIRE, TASK_FLUSH, TASK_UNWRAP, TASK_EVENT } task_kind;
+
+typedef enum task_state {
+    TASK_UNBOUND,
+    TASK_OPENING, /* an acquire whose ops are emitted */
+    TASK_HELD,    /* an acquire that its caller has */
+    TASK_CLOSING, /* an acquire that is being released */
+    TASK_BOUND,
+    TASK_FINISHED
+} task_state;
+
+typedef struct use {
+    datum *data;
+    buffer *replica;
+    block *reserved;  /* for a replica that the device lacks, while the task is being bound */
+    size_t first;     /* the task's first use of this datum, which stands for them all */
+    uint32_t mode;    /* of all the uses that it stands for: 0 in a repeat */
+    bool stays_valid; /* even if the task fails */
+} use;
+
+struct task {
+    slot slot;
+    uint64_t forgotten_id; /* the outcomes of this slot's tasks up to here are no longer known */
+    VEC(use) uses;
+    VEC(task *) successors; /* that it still holds up */
+    VEC(task *) after;      /* explicit predecessors, whose outcome it needs */
+    VEC(char) copies;       /* of the arguments and the name */
+
+    /* From here on it is zeroed for reuse. */
+    hd_runtime *rt;
+    task_kind kind;
+    task_state state;
+    size_t references, unmet;
+    heap_node rank; /* its priority and place in submission order */
+    const char *name;
+    const void *args;
+    hd_body cpu, cuda;
+    group *group;
+    int device;        /* ANY_DEVICE until placed */
+    unsigned backends; /* where it may still go */
+    bool has_handle;
+    bool write_back;      /* an unwrap */
+    bool abandoned;       /* an acquire that nobody waits for any more */
+    bool inherits_length; /* use 1 starts with the length of use 0 */
+    size_t scratch_bytes;
+    block *scratch;
+
+    estimate_key timing;
+    int64_t cost_ns;
+    struct lane *lane;
+    point point;
+
+    /* Set when its op runs, without the lock. */
+    failure *outcome;
+    bool skipped; /* `outcome` is that of the task to blame */
+
+    failure *fault; /* the team's, if its device failed under it */
+    bool blamed;
+    void (*on_finish)(task *self);
+    void (*on_free)(void *context);
+    void *context; /* for those two */
+    struct pipeline_item *item;
+
+    pthread_t holder; /* of an acquire */
+    LIST_ENTRY(task) acquire_link;
+    task *next_failed;
+};
+
+/* Names a task for as long as it is unfinished, without keeping it alive. */
+typedef struct task_ref {
+    task *task;
+    uint64_t id;
+} task_ref;
+
+static inline task *task_if_unfinished(task_ref ref) {
+    return ref.task && ref.task->slot.id == ref.id && ref.task->state != TASK_FINISHED ? ref.task : NULL;
+}
+
+/* ---- task.c ---- */
+
+/* A task on the host, in no group and not yet in the graph. NULL without memory. `name` is not copied. */
+task *task_new(hd_runtime *rt, task_kind kind, const char *name);
+bool task_add_use(task *self, datum *data, uint32_t mode);
+/* Lets go of a task that never entered the graph. */
+void task_discard(task *self);
+void task_drop(task *self);
+void task_finish(task *self);
+void task_retire_op(op *work);
+/* NULL, or why the task did not succeed; the caller drops it. */
+failure *task_failure(const task *self);
+hd_status task_report(const task *self);
+/* `*found` is NULL for a task that succeeded and is gone. */
+hd_status task_find(hd_runtime *rt, hd_task handle, task **found);
+void task_clean(void *object);
+
+/* ---- submit.c ---- */
+
+/* Checks where a task with these bodies can run. Needs no lock. */
+hd_status place_resolve(const hd_runtime *rt, const char *name, hd_place on, hd_body cpu, hd_body cuda,
+                        int *number, unsigned *backends);
+
+/* ---- graph.c ---- */
+
+/* Adds the edges that its uses and `after` call for. The task is bound in team_unlock at the earliest. */
+void graph_insert(task *self);
+/* Frees the successors that the task, now bound or finished, no longer holds up. */
+void graph_release(task *self);
+
+/* ---- bind.c ---- */
+
+void bind_enqueue(task *ready);
+/* Binds ready tasks while there is room. The team calls it on every unlock. */
+void bind_ready_tasks(void *runtime);
+/* Makes an op read and write what the task does. */
+void bind_accesses(const task *self, op *work);
+
+/* ---- body.c; these run without the lock ---- */
+
+/* Runs the task's body, if it has one and its inputs are valid, and stamps what it writes. */
+void task_run(op *work, void *cuda_stream);
+
+#endif

@@ -1,0 +1,88 @@
+/* Blocking a user's thread, unless an acquire of its own means that it would never wake. */
+#include "call.h"
+#include "runtime.h"
+
+typedef struct blocked_thread {
+    const hd_runtime *rt;
+    pthread_t thread;
+    bool (*done)(const void *context);
+    const void *context;
+    struct blocked_thread *next;
+} blocked_thread;
+
+hd_status runtime_enter_to_wait(hd_runtime *rt, const char *function) {
+    if (!rt) return error_null("the runtime");
+    const hd_status status = call_forbid_wait(rt->team, function);
+    if (!status) team_lock(rt->team);
+    return status;
+}
+
+/* An acquire that the thread holds, if nothing can finish without some release. */
+static const task *standstill_acquire(const blocked_thread *self) {
+    if (self->rt->team->ops_in_flight || self->rt->ready) return NULL;
+    const task *each;
+    LIST_FOREACH(each, &self->rt->acquires, acquire_link) {
+        if (each->state == TASK_HELD && pthread_equal(each->holder, self->thread)) return each;
+    }
+    return NULL;
+}
+
+static bool is_blocked(const hd_runtime *rt, pthread_t thread) {
+    for (const blocked_thread *each = rt->blocked; each; each = each->next)
+        if (pthread_equal(each->thread, thread)) return !each->done(each->context);
+    return false;
+}
+
+static bool is_done_or_stuck(const void *context) {
+    const blocked_thread *const self = context;
+    if (self->done(self->context)) return true;
+    if (!standstill_acquire(self)) return false;
+    const task *each;
+    LIST_FOREACH(each, &self->rt->acquires, acquire_link) {
+        if (!is_blocked(self->rt, each->holder)) return false;
+    }
+    return true;
+}
+
+hd_status runtime_wait(hd_runtime *rt, bool (*done)(const void *context), const void *context) {
+    blocked_thread self = {rt, pthread_self(), done, context, rt->blocked};
+    rt->blocked = &self;
+    team_wait(rt->team, is_done_or_stuck, &self, FOREVER);
+    blocked_thread **link = &rt->blocked;
+    while (*link != &self) link = &(*link)->next;
+    *link = self.next;
+    const task *const held = done(context) ? NULL : standstill_acquire(&self);
+    if (!held) return HD_OK;
+    return error_set(HD_ERR_DEADLOCK,
+                     "the wait cannot end while this thread has acquired '%s': release it first",
+                     held->uses.at[0].data->name);
+}
+
+static bool is_finished(const void *awaited) { return ((const task *)awaited)->state == TASK_FINISHED; }
+
+hd_status runtime_wait_task(task *awaited) {
+    awaited->references++;
+    hd_status status = runtime_wait(awaited->rt, is_finished, awaited);
+    if (!status) status = task_report(awaited);
+    task_drop(awaited);
+    return status;
+}
+
+static bool window_has_room(const void *context) {
+    const blocked_thread *const self = context;
+    return self->rt->unfinished < self->rt->team->config.window || standstill_acquire(self);
+}
+
+static bool window_has_much_room(const void *context) {
+    const blocked_thread *const self = context;
+    return self->rt->unfinished <= (size_t)self->rt->team->config.window * 3 / 4 || standstill_acquire(self);
+}
+
+bool runtime_wait_for_window(hd_runtime *rt, bool may_block) {
+    const blocked_thread self = {.rt = rt, .thread = pthread_self()};
+    if (window_has_room(&self)) return true;
+    if (!may_block) return false;
+    /* Waking for each task that finishes would cost the devices' threads more than the tasks do. */
+    team_wait(rt->team, window_has_much_room, &self, MILLISECOND);
+    return team_wait(rt->team, window_has_room, &self, FOREVER);
+}
