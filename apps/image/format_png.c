@@ -101,10 +101,10 @@ static void write_bytes(png_structp png, png_bytep from, size_t bytes) {
 static bool try_write(png_structp png, png_infop info, FILE *file, const uint8_t *pixels, image_size size) {
     if (setjmp(png_jmpbuf(png))) return false;
     png_set_write_fn(png, file, write_bytes, NULL);
-    /* Encoding is the slowest stage by far, so it tries one row filter and searches for no matches. */
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
+    /* Encoding is the slowest stage by far, and with these it is several times faster than by default. */
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
     png_set_compression_level(png, Z_BEST_SPEED);
-    png_set_compression_strategy(png, Z_RLE);
+    png_set_compression_strategy(png, Z_DEFAULT_STRATEGY);
     png_set_compression_buffer_size(png, OUTPUT_CHUNK_BYTES);
     png_set_IHDR(png, info, (png_uint_32)size.width, (png_uint_32)size.height, 8, PNG_COLOR_TYPE_RGB,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);

@@ -1,0 +1,36 @@
+# The command, driven as a user would drive it. `python3` on PATH need not be the one that has the modules.
+if(NOT HEDDLE_TEST_PYTHON)
+  string(REPLACE ":" ";" folders "$ENV{PATH}:/usr/bin")
+  foreach(folder IN LISTS folders)
+    execute_process(COMMAND "${folder}/python3" -c "import numpy, PIL" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(status EQUAL 0)
+      set(HEDDLE_TEST_PYTHON "${folder}/python3" CACHE FILEPATH "A Python 3 with NumPy and Pillow" FORCE)
+      break()
+    endif()
+  endforeach()
+endif()
+heddle_optional("the tests of the command" HEDDLE_TEST_PYTHON "install python3-numpy and python3-pil")
+if(NOT HEDDLE_TEST_PYTHON)
+  return()
+endif()
+
+add_executable(crippled_image crippled_image.c "${PROJECT_SOURCE_DIR}/apps/image/codec_absent.c")
+target_link_libraries(crippled_image PRIVATE heddle_image)
+target_link_options(crippled_image PRIVATE LINKER:--wrap=image_filter_cpu)
+
+function(heddle_command_test name target labels)
+  add_test(NAME apps.${name} COMMAND "${HEDDLE_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py"
+                                     $<TARGET_FILE:${target}>)
+  set_tests_properties(apps.${name} PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+heddle_command_test(command heddle_cli "apps;image")
+heddle_command_test(crippled crippled_image "apps;image")
+
+get_target_property(have_codecs heddle_cli HEDDLE_HAVE_CODECS)
+if(have_codecs)
+  foreach(name filters formats broken folders)
+    heddle_command_test(${name} heddle_cli "apps;image")
+  endforeach()
+  heddle_command_test(gpu heddle_cli "apps;gpu")
+endif()
