@@ -1,7 +1,8 @@
 # Every program takes a device spec, so that one suite covers all backends; run one without arguments for its
 # options. The object libraries see Heddle's headers but do not link it, and so fit any build of the library.
 
-add_library(heddle_test_support OBJECT support/harness.c support/fixture.c support/step.c support/work.c)
+add_library(heddle_test_support OBJECT support/harness.c support/fixture.c support/step.c support/stages.c
+                                       support/work.c)
 target_include_directories(heddle_test_support PUBLIC support ${PROJECT_SOURCE_DIR}/core/include
                                                       ${PROJECT_SOURCE_DIR}/sched/include)
 target_link_libraries(heddle_test_support PUBLIC PkgConfig::CMOCKA Threads::Threads)
@@ -18,20 +19,51 @@ target_link_libraries(heddle_random_graphs PUBLIC heddle_test_support)
 add_executable(test_random_graphs)
 target_link_libraries(test_random_graphs PRIVATE heddle_random_graphs heddle_test_support heddle::heddle)
 
-function(heddle_runtime_test name program)
-  add_test(NAME ${name} COMMAND ${program} ${ARGN})
+set(topics acquire conduct copies counters data devices failure groups growth handles memory openmp order
+           pipeline_flow pipeline_items placement shapes shuffle state streams tasks threads window)
+list(TRANSFORM topics REPLACE ".+" "cases/\\0.c")
+add_executable(test_runtime ${topics})
+target_link_libraries(test_runtime PRIVATE heddle_test_support heddle::heddle OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+if(HEDDLE_HAVE_CUDA)
+  target_sources(test_runtime PRIVATE cuda/interop.c)
+endif()
+
+add_executable(test_gpu_fault cuda/fault.c)
+target_link_libraries(test_gpu_fault PRIVATE heddle_test_support heddle::heddle)
+
+function(heddle_runtime_test name program spec)
+  cmake_parse_arguments(PARSE_ARGV 3 test "" THREAD_LIMIT "")
+  add_test(NAME ${name} COMMAND ${program} ${spec} ${test_UNPARSED_ARGUMENTS})
   set_tests_properties(${name} PROPERTIES LABELS runtime TIMEOUT 600)
-  if(ARGV2 MATCHES "cuda")
+  if(spec MATCHES "cuda")
     set_tests_properties(${name} PROPERTIES LABELS "runtime;gpu" SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+  endif()
+  if(test_THREAD_LIMIT)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT OMP_THREAD_LIMIT=${test_THREAD_LIMIT})
   endif()
 endfunction()
 
 foreach(devices RANGE 1 8)
-  math(EXPR seed "${devices} * 100")
   heddle_runtime_test(random/host:${devices}/shuffled test_random_graphs host:${devices} --shuffle 1
-                      --seed ${seed} --count 8)
+                      --seed ${devices}00 --count 8)
 endforeach()
 heddle_runtime_test(random/host:3 test_random_graphs host:3 --count 16)
+heddle_runtime_test(runtime/host:1 test_runtime host:1)
+heddle_runtime_test(runtime/host:4 test_runtime host:4)
+heddle_runtime_test(runtime/host:3/shuffled test_runtime host:3 --shuffle 1)
+
+# With fewer threads than devices, a thread that blocked on one device would hang these.
+set(cross_device order/ streams/ copies/small copies/ordinary threads/ openmp/ pipeline_items/ state/)
+foreach(limit 1 2)
+  foreach(spec host:4 cuda:0/4)
+    heddle_runtime_test(random/${spec}/threads:${limit} test_random_graphs ${spec} --seed ${limit}000 --count 4
+                        THREAD_LIMIT ${limit})
+    heddle_runtime_test(runtime/${spec}/threads:${limit} test_runtime ${spec} ${cross_device} THREAD_LIMIT ${limit})
+  endforeach()
+endforeach()
+
 foreach(spec cuda:0 cuda:0/4 cuda:0x3 cuda:0+host:2)
   heddle_runtime_test(random/${spec} test_random_graphs ${spec})
+  heddle_runtime_test(runtime/${spec} test_runtime ${spec})
+  heddle_runtime_test(fault/${spec} test_gpu_fault ${spec})
 endforeach()

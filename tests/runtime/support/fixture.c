@@ -39,9 +39,10 @@ static resource resources[MAX_RESOURCES];
 static size_t resource_count;
 static runtime_slot runtimes[MAX_RUNTIMES];
 
-static void track(resource added) {
-    assert_true(resource_count < MAX_RESOURCES);
-    resources[resource_count++] = added;
+static resource *track(resource added) {
+    if (resource_count == MAX_RESOURCES) FAIL("the case holds too many resources");
+    resources[resource_count] = added;
+    return &resources[resource_count++];
 }
 
 /* ---- Runtimes ---- */
@@ -133,10 +134,9 @@ void *host_memory(size_t bytes) {
 }
 
 void *device_memory(const fixture *t, int device, size_t bytes) {
-    void *memory = NULL;
-    OK(hd_mem_alloc(t->team, device, bytes, &memory));
-    track((resource){TEAM_MEMORY, t->rt, .ptr = memory});
-    return memory;
+    resource *memory = track((resource){TEAM_MEMORY, .rt = t->rt});
+    OK(hd_mem_alloc(t->team, device, bytes, &memory->ptr));
+    return memory->ptr;
 }
 
 void *pinned_memory(const fixture *t, size_t bytes) {

@@ -1,0 +1,132 @@
+/* Shapes and lengths. */
+#include "step.h"
+
+static int copy_view(const hd_call *call) {
+    hd_view *view = context_of(call);
+    *view = hd_view_of(call, 0);
+    return view->ptr == hd_ptr(call, 0) && view->bytes == hd_bytes(call, 0) ? 0 : 1;
+}
+
+static hd_view view_in_task(const fixture *t, hd_place on, hd_use use) {
+    hd_view *view = host_memory(sizeof *view);
+    OK(hd_task_wait(t->rt, submit_body(t, (hd_task_desc){.on = on, .uses = {use}}, copy_view, view)));
+    return *view;
+}
+
+TEST(defaults_are_filled_in_alike_everywhere) {
+    static const struct {
+        hd_data_desc given;
+        size_t capacity, element_bytes, rows, columns, pitch;
+    } rows[] = {
+        {{.bytes = 24}, 24, 1, 1, 24, 24},
+        {{.bytes = 24, .shape = {.element_bytes = 4}}, 24, 4, 1, 6, 24},
+        {{.bytes = 24, .shape = {.element_bytes = 4, .rows = 2}}, 24, 4, 2, 3, 12},
+        {{.shape = {.element_bytes = 2, .rows = 3, .columns = 5}}, 30, 2, 3, 5, 10},
+        {{.shape = {.element_bytes = 2, .rows = 3, .columns = 5, .pitch = 16}}, 42, 2, 3, 5, 16},
+    };
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        const hd_data x = new_data(t, rows[i].given);
+        hd_view views[] = {view_in_task(t, nth_device(t, (int)i), hd_read(x)),
+                           view_in_task(t, hd_on_host(), hd_read(x)),
+                           {0}};
+        OK(hd_acquire(t->rt, hd_read(x), &views[2]));
+        OK(hd_release(t->rt, x));
+        for (size_t k = 0; k < COUNT(views); k++) {
+            assert_non_null(views[k].ptr);
+            assert_int_equal(views[k].bytes, rows[i].capacity);
+            assert_int_equal(views[k].capacity, rows[i].capacity);
+            assert_int_equal(views[k].shape.element_bytes, rows[i].element_bytes);
+            assert_int_equal(views[k].shape.rows, rows[i].rows);
+            assert_int_equal(views[k].shape.columns, rows[i].columns);
+            assert_int_equal(views[k].shape.pitch, rows[i].pitch);
+        }
+    }
+}
+
+static int add_to_tile(const hd_call *call) {
+    const hd_view tile = hd_view_of(call, 0);
+    const uint32_t *add = context_of(call);
+    int error = 0;
+    for (size_t row = 0; row < tile.shape.rows && !error; row++) {
+        uint32_t *words = (uint32_t *)((char *)tile.ptr + row * tile.shape.pitch);
+        error = perform(
+            call,
+            &(sum){.add = *add, .in = {words}, .in_count = 1, .out = words, .words = tile.shape.columns});
+    }
+    return error;
+}
+
+/* Each tile's gaps are its neighbours' values, so a copied gap would undo their work. */
+TEST(tiles_of_one_matrix_leave_each_other_alone) {
+    enum { TILES = 3, ROWS = 5, COLUMNS = 7, STRIDE = TILES * COLUMNS, CELLS = ROWS * STRIDE };
+    static uint32_t adds[TILES] = {1, 10, 100};
+    const hd_shape shape = {
+        .element_bytes = 4, .rows = ROWS, .columns = COLUMNS, .pitch = (size_t)4 * STRIDE};
+    uint32_t *const matrices[] = {host_memory(CELLS * sizeof *adds), pinned_memory(t, CELLS * sizeof *adds)};
+    for (size_t m = 0; m < COUNT(matrices); m++) {
+        for (int tile = 0; tile < TILES; tile++) {
+            const hd_data x =
+                new_data(t, (hd_data_desc){.host = &matrices[m][tile * COLUMNS], .shape = shape});
+            for (int hop = 0; hop < 2; hop++)
+                submit_body(t, (hd_task_desc){.on = nth_device(t, tile + hop), .uses = {hd_rw(x)}},
+                            add_to_tile, &adds[tile]);
+        }
+        OK(hd_wait(t->rt));
+        for (size_t i = 0; i < CELLS; i++) assert_int_equal(matrices[m][i], 2 * adds[i % STRIDE / COLUMNS]);
+    }
+}
+
+TEST(a_length_travels_with_the_datum) {
+    const hd_data x = new_data(t, (hd_data_desc){.bytes = BYTES, .length = 40});
+    assert_int_equal(view_in_task(t, nth_device(t, 0), hd_read(x)).bytes, 40);
+    SUBMIT(t, .on = nth_device(t, 0), .uses = {hd_write(x)}, .add = 3, .length = 100, .stall_us = SLOW_US);
+    const hd_view later = view_in_task(t, nth_device(t, 1), hd_rw(x));
+    assert_int_equal(later.bytes, 100);
+    assert_int_equal(later.capacity, BYTES);
+    assert_int_equal(view_in_task(t, hd_on_host(), hd_read(x)).bytes, 100);
+    DATUM_IS(t, x, 3);
+    assert_int_equal(view_in_task(t, nth_device(t, 2), hd_write(x)).bytes, BYTES);
+}
+
+TEST(only_the_length_is_copied) {
+    const wrapped x = wrap_words(t, 1);
+    const uint64_t before = counters(t, HD_ALL_DEVICES).bytes_to_host;
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(x.data)}, .add = 2, .length = 40, .stall_us = SLOW_US);
+    OK(hd_flush(t->rt, x.data));
+    OK(hd_wait(t->rt));
+    ALL_EQUAL(x.host, 10, 2);
+    assert_int_equal(counters(t, HD_ALL_DEVICES).bytes_to_host - before, 40);
+}
+
+static int set_length(const hd_call *call) {
+    size_t *length = context_of(call);
+    if (hd_set_bytes(call, 0, *length)) *length = 0;
+    return 0;
+}
+
+TEST(a_length_needs_room_and_write_access) {
+    const hd_data x = alloc_words(t);
+    const struct {
+        hd_use use;
+        size_t length;
+        bool allowed;
+    } attempts[] = {{hd_rw(x), BYTES, true}, {hd_read(x), 4, false}, {hd_rw(x), BYTES + 1, false}};
+    size_t *length = host_memory(sizeof *length);
+    for (size_t i = 0; i < COUNT(attempts); i++) {
+        *length = attempts[i].length;
+        submit_body(t, (hd_task_desc){.uses = {attempts[i].use}}, set_length, length);
+        assert_int_equal(hd_wait(t->rt) == HD_OK, attempts[i].allowed);
+        assert_int_equal(*length != 0, attempts[i].allowed);
+    }
+}
+
+TEST(an_empty_datum_still_orders_tasks) {
+    const hd_data token = new_data(t, (hd_data_desc){.name = "token"});
+    gate *hold = new_gate(t);
+    SUBMIT(t, .on = nth_device(t, 0), .uses = {hd_rw(token)}, .gate = hold);
+    const hd_task second = SUBMIT(t, .on = nth_device(t, 1), .uses = {hd_read(token)}, .priority = 1);
+    sleep_us(SLOW_US);
+    GIVES(HD_BUSY, hd_task_test(t->rt, second));
+    open_gate(hold);
+    assert_int_equal(view_in_task(t, hd_on_host(), hd_read(token)).bytes, 0);
+}
