@@ -5,6 +5,10 @@ project(
   DESCRIPTION "Task graphs and pipelines on several GPUs"
   LANGUAGES C)
 
+if(PROJECT_SOURCE_DIR STREQUAL PROJECT_BINARY_DIR)
+  message(FATAL_ERROR "A build here would overwrite the Makefile. Remove CMakeCache.txt and run: cmake -B build")
+endif()
+
 option(HEDDLE_CUDA "Use the CUDA Toolkit if there is one" ON)
 option(HEDDLE_BUILD_APPS "Build the heddle command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -21,24 +25,16 @@ set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-function(heddle_add name)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/CMakeLists.txt)
-    add_subdirectory(${name})
-  endif()
-endfunction()
-
-heddle_add(core)
-heddle_add(sched)
-if(TARGET heddle_core AND TARGET heddle_sched)
+add_subdirectory(core)
+add_subdirectory(sched)
 include(cmake/Libraries.cmake)
-endif()
 
 if(HEDDLE_BUILD_APPS)
-  heddle_add(kernels)
-  heddle_add(apps)
+  add_subdirectory(kernels)
+  add_subdirectory(apps)
 endif()
 
-if(HEDDLE_INSTALL AND TARGET heddle)
+if(HEDDLE_INSTALL)
   include(cmake/Install.cmake)
   if(PROJECT_IS_TOP_LEVEL)
     include(cmake/Packages.cmake)

@@ -1,0 +1,26 @@
+# A user's project. It gets Heddle from the git URL in REPOSITORY, or else from an installed package.
+cmake_minimum_required(VERSION 3.22)
+project(consumer C)
+enable_testing()
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(heddle GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(heddle)
+  if(TARGET heddle_cli OR CMAKE_BUILD_TYPE OR DEFINED CACHE{CMAKE_CUDA_ARCHITECTURES} OR CPACK_GENERATOR)
+    message(FATAL_ERROR "Heddle brought its apps or its settings into the parent project")
+  endif()
+else()
+  find_package(heddle 0.1 REQUIRED)
+endif()
+
+set(sources pipeline.c)
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  list(APPEND sources own_kernel.cu)
+endif()
+
+add_executable(with_shared ${sources})
+target_link_libraries(with_shared PRIVATE heddle::heddle)
+add_executable(with_static ${sources})
+target_link_libraries(with_static PRIVATE heddle::static)
