@@ -141,11 +141,13 @@ class Outputs(CommandTest):
         self.assertEqual(self.written(), ["a.png", "taken.png"])
 
     def test_running_out_of_space(self) -> None:
-        self.add({"small.png": PNG, "old.png": PNG})
+        self.add({"small.png": PNG, "old.png": PNG, "new.png": png(noise(600, 600))})
         self.convert()
-        # The first fails while it is written, and the second only when it is closed.
-        self.add({"old.png": png(noise(300, 300)), "new.png": png(noise(25, 25))})
-        summary = self.convert(code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+        # Now old.png fails midway and new.png at its last byte. A low limit would also break the sanitizers.
+        limit = (self.outputs / "new.png").stat().st_size - 1
+        (self.outputs / "new.png").unlink()
+        self.add({"old.png": png(noise(800, 800))})
+        summary = self.convert(code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
         self.assertEqual(sorted(causes(summary)), ["new.png", "old.png"])
         self.assertIn("File too large", causes(summary)["old.png"])
         self.assertEqual(self.written(), ["old.png", "small.png"])
