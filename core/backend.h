@@ -10,9 +10,9 @@ typedef struct device device;
 typedef enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_GPU } memory_kind;
 
 typedef struct backend {
-    size_t compute_streams; /* that the scheduler spreads tasks over */
-    size_t tasks_ahead;     /* that a device takes however long they are */
-    bool is_cuda;           /* it runs `.cuda` bodies, and is polled; the other rings its worker */
+    size_t task_streams; /* of a whole device */
+    size_t tasks_ahead;  /* that a device takes however long they are */
+    bool is_cuda;        /* it runs `.cuda` bodies, and is polled; the other rings its worker */
 
     /* On the team's first thread, before the others start and after they end. */
     hd_status (*add_devices)(hd_team *team, const spec_part *part);

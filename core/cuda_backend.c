@@ -133,7 +133,7 @@ static const char *body_error(int result) {
 }
 
 const backend cuda_backend = {
-    .compute_streams = 16,
+    .task_streams = 16,
     .tasks_ahead = 8,
     .is_cuda = true,
     .add_devices = cuda_add_devices,

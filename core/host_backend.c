@@ -52,7 +52,7 @@ static void release_pinned(device *self, void *memory) {
 }
 
 const backend host_backend = {
-    .compute_streams = 4,
+    .task_streams = 4,
     .tasks_ahead = 4,
     .add_devices = add_devices,
     .remove_device = remove_device,

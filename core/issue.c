@@ -3,7 +3,7 @@
 #include "stream.h"
 
 /* Brief ops that are queued back to back share one record, which saves a twentieth of a launch each. */
-enum { OPS_PER_RECORD = 16 };
+enum { OPS_PER_RECORD = 32 };
 
 static void queue_push(op_queue *queue, op *work) {
     work->next = NULL;
@@ -118,6 +118,7 @@ static void publish_record(stream *self, uint64_t first, const op *last) {
     if (self->native) record(self, last, &slot_at(self, sequence)->event, false);
     for (uint64_t each = first; each <= sequence; each++)
         atomic_store_explicit(&slot_at(self, each)->recorded_at, sequence, memory_order_relaxed);
+    self->record_before_last = first - 1;
     atomic_store(&self->line.recorded, sequence);
     timeline_ring_watchers(last->team, &self->line);
     if (last->announce) team_poke(last->team);
@@ -132,14 +133,26 @@ bool stream_issue(stream *self) {
     do {
         work = queue_pop(&self->unissued);
         queue_push(&self->issued, work);
+        if (self->unissued.head) op_prefetch(self->unissued.head);
         if (self->native) issue_op(self, work);
     } while (work->point.sequence - first + 1 < OPS_PER_RECORD && may_share_record(self, work));
     publish_record(self, first, work);
     return true;
 }
 
-static bool has_run(stream *self, op *work) {
+/* A GPU keeps up with brief ops, so one query of a recent record usually stands for all before it. */
+static bool skip_ahead(stream *self) {
+    if (!self->issued.head->brief || self->record_before_last <= self->reached) return false;
+    void *const event = slot_at(self, self->record_before_last)->event;
+    bool reached = false;
+    if (!event || self->line.device->backend->query(event, &reached) || !reached) return false;
+    self->reached = self->record_before_last;
+    return true;
+}
+
+static bool has_run(stream *self, op *work, bool may_ask) {
     if (work->point.sequence <= self->reached) return true;
+    if (!may_ask) return false;
     const event_slot *const slot = slot_recorded_for(work->point);
     bool reached = false;
     if (!slot->event || !check(self, work, self->line.device->backend->query(slot->event, &reached))) {
@@ -155,7 +168,7 @@ static bool causes_reported(const stream *self, const op *work) {
     for (size_t i = 0; i < work->waits.count; i++) {
         const point when = work->waits.at[i];
         if (reached_or_watch(self, when, &when.line->finished)) continue;
-        bell_ring(&when.line->device->owner->door);
+        if (when.line->device->backend->is_cuda) bell_ring(&when.line->device->owner->door); /* it naps */
         return false;
     }
     return true;
@@ -171,9 +184,11 @@ static void read_stopwatch(stream *self, op *work) {
     work->run_ns = ns > work->issue_ns ? ns - work->issue_ns : 1;
 }
 
-bool stream_poll(stream *self) {
+bool stream_poll(stream *self, bool hurried) {
     op *newest = NULL, *const oldest = self->issued.head;
-    while (self->issued.head && has_run(self, self->issued.head) &&
+    if (!oldest) return false;
+    const bool may_ask = !(skip_ahead(self) && hurried);
+    while (self->issued.head && has_run(self, self->issued.head, may_ask) &&
            causes_reported(self, self->issued.head)) {
         op *const work = queue_pop(&self->issued);
         if (work == self->stopwatch_user) read_stopwatch(self, work);

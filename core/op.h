@@ -63,6 +63,7 @@ typedef struct buffer {
     failure *unallocated; /* why `ptr` is NULL */
     stamp stamp;
 
+    char apart[CACHE_LINE]; /* from what the binder writes meanwhile */
     size_t bytes;
     int device; /* or HD_HOST */
     bool pageable;
@@ -128,8 +129,9 @@ struct op {
     void (*run)(op *self, void *cuda_stream); /* OP_RUN; without the lock, unless RUN_UNDER_LOCK */
     void (*retire)(op *self);
     void *owner;
-    struct timer *timer; /* stamped behind the op */
-    failure *fault;      /* the device failed before it confirmed the op; the team holds the reference */
+    const void *also_reads; /* a hint: what `run` and `retire` will read besides the owner */
+    struct timer *timer;    /* stamped behind the op */
+    failure *fault;         /* the device failed before it confirmed the op; the team holds the reference */
     int64_t issue_ns, run_ns;
 
     uint64_t bind_order;
@@ -144,6 +146,14 @@ struct op {
 };
 
 static inline bool point_pending(point when) { return when.line && when.line->retired < when.sequence; }
+
+/* An op and its owner were last written on another core; fetching them early hides that behind other work. */
+static inline void op_prefetch(const op *self) {
+    enum { OWNER_LINES = 7, OTHER_LINES = 3 };
+    for (size_t i = 0; self->owner && i < OWNER_LINES; i++) prefetch(self->owner, i);
+    for (size_t i = 0; self->also_reads && i < OTHER_LINES; i++) prefetch(self->also_reads, i);
+    for (size_t i = 0; self->next && i <= sizeof(op) / CACHE_LINE; i++) prefetch(self->next, i);
+}
 
 /* Ops pass between threads on lock-free stacks. True if the stack was empty. */
 static inline bool ops_push(_Atomic(op *) *stack, op *newest, op *oldest) {

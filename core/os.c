@@ -52,7 +52,7 @@ static void relax(void) {
 #endif
 }
 
-bool bell_wait(bell *door, int64_t spin_ns, int64_t sleep_ns) {
+void bell_wait(bell *door, int64_t spin_ns, int64_t sleep_ns) {
     if (spin_ns > 0) {
         const int64_t end = clock_ns() + spin_ns;
         while (atomic_load_explicit(&door->state, memory_order_relaxed) != RUNG && clock_ns() < end) relax();
@@ -63,5 +63,5 @@ bool bell_wait(bell *door, int64_t spin_ns, int64_t sleep_ns) {
         syscall(SYS_futex, &door->state, FUTEX_WAIT_PRIVATE, ASLEEP, sleep_ns == FOREVER ? NULL : &limit,
                 NULL, 0);
     }
-    return atomic_exchange(&door->state, QUIET) == RUNG;
+    atomic_exchange(&door->state, QUIET);
 }

@@ -25,8 +25,12 @@ typedef struct bell {
 } bell;
 
 void bell_ring(bell *door);
-/* Spins for up to `spin_ns`, then sleeps for up to `sleep_ns`. True if it was rung. */
-bool bell_wait(bell *door, int64_t spin_ns, int64_t sleep_ns);
+/* Spins for up to `spin_ns`, then sleeps for up to `sleep_ns`. It may return early. */
+void bell_wait(bell *door, int64_t spin_ns, int64_t sleep_ns);
+
+static inline void prefetch(const void *start, size_t line) {
+    __builtin_prefetch((const char *)start + line * CACHE_LINE);
+}
 
 /* Spreads any change of the input over all bits. */
 static inline uint64_t scramble(uint64_t x) {

@@ -5,7 +5,7 @@
 struct waiter {
     bool (*ready)(const void *context);
     const void *context;
-    bell door;
+    bell *door;
     bool rung;
     waiter *next;
 };
@@ -17,6 +17,7 @@ static void retire_finished(hd_team *team) {
     if (!atomic_load(&team->finished)) return;
     for (op *oldest = ops_reversed(atomic_exchange(&team->finished, NULL)), *next; oldest; oldest = next) {
         next = oldest->next;
+        if (next) op_prefetch(next);
         op_retire(oldest);
     }
 }
@@ -27,7 +28,7 @@ static void settle(hd_team *team) {
     for (waiter *each = team->waiters; each; each = each->next) {
         if (each->rung || !each->ready(each->context)) continue;
         each->rung = true;
-        bell_ring(&each->door);
+        bell_ring(each->door);
     }
 }
 
@@ -52,22 +53,42 @@ void team_make_progress(hd_team *team) {
     if (has_news(team) && !pthread_mutex_trylock(&team->lock)) team_unlock(team);
 }
 
+void team_delegate_progress(hd_team *team) {
+    if (atomic_load(&team->has_steward))
+        bell_ring(&team->steward_door);
+    else
+        team_make_progress(team);
+}
+
 void team_poke(hd_team *team) {
     atomic_store(&team->poked, true);
     team_make_progress(team);
 }
 
+static void sleep_unlocked(hd_team *team, waiter *self, int64_t limit_ns) {
+    bell own_door = {0};
+    const bool is_steward = team->spin_ns && !atomic_exchange(&team->has_steward, true);
+    self->door = is_steward ? &team->steward_door : &own_door;
+    self->rung = false;
+    self->next = team->waiters;
+    team->waiters = self;
+    team_unlock(team);
+    bell_wait(self->door, team->spin_ns, limit_ns);
+    team_lock(team);
+    waiter **link = &team->waiters;
+    while (*link != self) link = &(*link)->next;
+    *link = self->next;
+    self->door = NULL;
+    if (is_steward) atomic_store(&team->has_steward, false);
+}
+
 bool team_wait(hd_team *team, bool (*ready)(const void *context), const void *context, int64_t limit_ns) {
+    waiter self = {.ready = ready, .context = context};
+    const int64_t deadline = limit_ns == FOREVER ? 0 : clock_ns() + limit_ns;
     while (!ready(context)) {
-        waiter self = {.ready = ready, .context = context, .next = team->waiters};
-        team->waiters = &self;
-        team_unlock(team);
-        const bool rung = bell_wait(&self.door, team->spin_ns, limit_ns);
-        team_lock(team);
-        waiter **link = &team->waiters;
-        while (*link != &self) link = &(*link)->next;
-        *link = self.next;
-        if (!rung && limit_ns != FOREVER) return ready(context);
+        const int64_t left = deadline ? deadline - clock_ns() : FOREVER;
+        if (deadline && left <= 0) return false;
+        sleep_unlocked(team, &self, left);
     }
     return true;
 }

@@ -27,7 +27,7 @@ typedef struct stream {
     /* These belong to the device's thread. */
     _Alignas(CACHE_LINE) void *native;
     op_queue unissued, issued;
-    uint64_t reached;
+    uint64_t reached, record_before_last;
     bool is_active;
     struct stream *next_active;
     const op *stopwatch_user;
@@ -47,7 +47,8 @@ void streams_free(device *target);
 
 /* On the device's thread; each is true if it got anywhere. */
 bool stream_issue(stream *self);
-bool stream_poll(stream *self);
+/* If `hurried`, it may leave the latest ops for next time. */
+bool stream_poll(stream *self, bool hurried);
 void stream_accept(stream *self, op *work);
 
 /* The event that honours a recorded point, as long as the stream gets no further ops. */

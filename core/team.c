@@ -65,6 +65,7 @@ device *team_add_device(hd_team *team, const backend *kind, hd_status *status) {
     }
     added->team = team;
     added->backend = kind;
+    added->task_streams = kind->task_streams;
     added->number = team->device_count++;
     memory_pool_init(&added->memory, team, added->number, BUSY_BLOCKS);
     for (size_t way = 0; way < DIRECTIONS; way++) {
@@ -83,7 +84,7 @@ void team_fit_to_devices(hd_team *team) {
             each->info.memory_bytes = team->config.memory_bytes;
         each->memory.capacity = each->info.memory_bytes;
         if (!team->pinner || (each->backend->is_cuda && !team->pinner->backend->is_cuda)) team->pinner = each;
-        busy_threads += each->backend->is_cuda ? 1 : 1 + each->backend->compute_streams;
+        busy_threads += each->backend->is_cuda ? 1 : 1 + each->task_streams;
     }
     team->spin_ns = busy_threads <= available_cores() ? SPIN_NS : 0;
 }

@@ -29,7 +29,8 @@ struct device {
     void *native;
     worker *owner;
     int number;
-    char label[64]; /* for messages */
+    size_t task_streams; /* that the scheduler spreads tasks over */
+    char label[64];      /* for messages */
     hd_device_info info;
 
     _Alignas(CACHE_LINE) _Atomic(op *) inbox; /* newest first */
@@ -64,6 +65,10 @@ struct hd_team {
 
     _Alignas(CACHE_LINE) _Atomic(op *) finished; /* newest first; whoever has the lock retires them */
     atomic_bool poked;
+
+    /* One waiting thread sleeps on this bell, and retires and binds for threads that are busy launching. */
+    _Alignas(CACHE_LINE) bell steward_door;
+    atomic_bool has_steward;
 
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
     waiter *waiters;
@@ -126,6 +131,8 @@ bool team_wait_idle(hd_team *team);
  * progress. */
 void team_report_finished(hd_team *team, op *newest, op *oldest);
 void team_make_progress(hd_team *team);
+/* For a thread with better things to do: it leaves that to a waiting one, if there is one. */
+void team_delegate_progress(hd_team *team);
 /* Has the waiters look again. */
 void team_poke(hd_team *team);
 void timeline_ring_watchers(hd_team *team, timeline *line);

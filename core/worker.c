@@ -2,7 +2,7 @@
 #include "stream.h"
 
 enum {
-    POLL_WHILE_BUSY_NS = 100 * MICROSECOND, /* a query takes time from launches */
+    POLL_WHILE_BUSY_NS = 250 * MICROSECOND, /* a query can take half as long as a launch */
     POLL_SPIN_NS = 2 * MICROSECOND,
     KEEP_POLLING_NS = 500 * MICROSECOND,
     SHORTEST_NAP_NS = 20 * MICROSECOND,
@@ -54,11 +54,11 @@ static bool issue_all(device *target) {
     return issued;
 }
 
-static bool poll_all(device *target, bool *must_poll_again) {
+static bool poll_all(device *target, bool hurried, bool *must_poll_again) {
     bool finished = false;
     for (stream **link = &target->active; *link;) {
         stream *const each = *link;
-        finished |= stream_poll(each);
+        finished |= stream_poll(each, hurried);
         *must_poll_again |= each->issued.head && target->backend->is_cuda;
         each->is_active = each->issued.head || each->unissued.head;
         if (each->is_active)
@@ -92,11 +92,11 @@ void worker_serve(hd_team *team, worker *self, size_t worker_count) {
             worker_enter(self, target);
             finished |= sort_inbox(target);
             const bool issued_here = issue_all(target);
-            if (!issued_here || poll_is_due) finished |= poll_all(target, &must_poll_again);
+            if (!issued_here || poll_is_due) finished |= poll_all(target, issued_here, &must_poll_again);
             issued |= issued_here;
         }
         if (poll_is_due) polled_at = now;
-        if (finished) team_make_progress(team);
+        if (finished) (issued ? team_delegate_progress : team_make_progress)(team);
         if (issued || finished)
             worked_at = now;
         else

@@ -104,6 +104,7 @@ static void emit(task *self) {
     if (work) {
         work->name = self->name;
         work->owner = self;
+        work->also_reads = self->uses.at;
         work->run = task_run;
         work->retire = task_retire_op;
         work->in_pool = self->rank;

@@ -42,7 +42,7 @@ static void run_guarded(task *self, hd_call *call) {
     judge(self);
     for (size_t i = 0; i < self->uses.count; i++)
         if (self->uses.at[i].mode == HD_WRITE)
-            self->uses.at[i].replica->stamp.length = self->uses.at[i].data->capacity;
+            self->uses.at[i].replica->stamp.length = self->uses.at[i].capacity;
     if (!self->outcome && self->kind == TASK_BODY) {
         if (self->inherits_length)
             self->uses.at[1].replica->stamp.length = self->uses.at[0].replica->stamp.length;

@@ -5,7 +5,7 @@ enum {
     DEVICE_WINDOW_NS = 2 * MILLISECOND,
     COPY_LATENCY_NS = 15 * MICROSECOND,
     COPY_BYTES_PER_NS = 20,
-    COPY_WEIGHT = 2 /* a copy delays its task and occupies two devices */
+    GAIN_TO_MOVE = 2 /* between devices that are all busy, moving data only adds work */
 };
 
 typedef struct candidate {
@@ -15,7 +15,7 @@ typedef struct candidate {
 
 estimate *placement_estimate(task *self, int number) {
     size_t bytes = 1;
-    for (size_t i = 0; i < self->uses.count; i++) bytes += self->uses.at[i].data->capacity;
+    for (size_t i = 0; i < self->uses.count; i++) bytes += self->uses.at[i].capacity;
     self->timing.body = backend_of(self->rt, number) == ON_CUDA_DEVICES ? self->cuda : self->cpu;
     self->timing.size_class = (unsigned)__builtin_clzll(bytes | 1) / 2;
     return estimate_for(&self->rt->estimates, self->timing);
@@ -48,14 +48,19 @@ static candidate consider(const task *self, int number, int64_t inputs_ns) {
         if (self->uses.at[i].mode & HD_READ && !datum_is_on(data, number))
             option.copy_ns += COPY_LATENCY_NS + (int64_t)(data->capacity / COPY_BYTES_PER_NS);
     }
-    option.start_ns += COPY_WEIGHT * option.copy_ns;
+    option.start_ns += option.copy_ns;
     return option;
 }
 
 /* A brief task never pays for a copy, which takes longer to issue than the task itself. */
+static bool is_worth_copying(const candidate *farther, const candidate *nearer, bool brief) {
+    return !brief && farther->start_ns * GAIN_TO_MOVE < nearer->start_ns;
+}
+
 static bool is_better(const candidate *option, const candidate *best, bool brief) {
     if (best->device == ANY_DEVICE) return true;
-    if (brief && option->copy_ns != best->copy_ns) return option->copy_ns < best->copy_ns;
+    if (option->copy_ns > best->copy_ns) return is_worth_copying(option, best, brief);
+    if (option->copy_ns < best->copy_ns) return !is_worth_copying(best, option, brief);
     return option->start_ns < best->start_ns;
 }
 
@@ -94,22 +99,23 @@ static lane *predecessors_lane(const lane_set *set, const op *work) {
     return latest ? latest->line->lane : NULL;
 }
 
-/* Brief tasks gain nothing from more streams, as launches are the limit, and would pay for waits. */
-static lane *choose_lane(lane_set *set, size_t count, const op *work) {
-    lane *best = predecessors_lane(set, work);
-    if (best) return best;
-    if (work->brief && set->recent && set->recent->last_slow <= set->recent->line->retired)
-        return set->recent;
-    best = set->lanes;
-    for (lane *each = set->lanes; each < set->lanes + count && best->pending_ns; each++)
-        if (each->pending_ns < best->pending_ns) best = each;
-    return best;
-}
-
 static bool may_hold_up(const op *work, const timeline *line) {
     for (size_t i = 0; work->brief && i < work->waits.count; i++)
         if (work->waits.at[i].line != line && !work->waits.at[i].source->brief) return true;
     return !work->brief;
+}
+
+/* Brief tasks gain nothing from more streams, as launches are the limit, and would pay for waits. */
+static lane *choose_lane(lane_set *set, size_t count, const op *work) {
+    lane *const shared = set->brief;
+    if (shared && shared->last_slow <= shared->line->retired && !may_hold_up(work, shared->line))
+        return shared;
+    lane *best = predecessors_lane(set, work);
+    if (best) return best;
+    best = set->lanes;
+    for (lane *each = set->lanes; each < set->lanes + count && best->pending_ns; each++)
+        if (each->pending_ns < best->pending_ns) best = each;
+    return best;
 }
 
 point placement_emit(task *self, op *work) {
@@ -120,12 +126,15 @@ point placement_emit(task *self, op *work) {
     estimate *const expected = placement_estimate(self, self->device);
     work->brief = expected->brief && !rt->team->config.shuffle; /* a shuffle needs streams to reorder */
     work->measure = estimate_wants_sample(expected);
-    lane *const chosen = choose_lane(set, min_size(target->backend->compute_streams, MOST_LANES), work);
+    lane *const chosen = choose_lane(set, min_size(target->task_streams, MOST_LANES), work);
     if (!chosen->line) chosen->line = stream_take(target, task_is_urgent(self));
     if (!chosen->line) return op_emit_alone(work, RUN_UNDER_LOCK); /* the team has faulted: it is skipped */
     chosen->line->lane = chosen;
-    if (may_hold_up(work, chosen->line)) chosen->last_slow = chosen->line->tail.sequence + 1;
-    self->lane = set->recent = chosen;
+    if (may_hold_up(work, chosen->line))
+        chosen->last_slow = chosen->line->tail.sequence + 1;
+    else if (chosen->last_slow <= chosen->line->retired)
+        set->brief = chosen;
+    self->lane = chosen;
     self->cost_ns = expected->cost_ns;
     chosen->pending_ns += self->cost_ns;
     load->bound_ns += self->cost_ns;

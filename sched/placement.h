@@ -15,7 +15,7 @@ typedef struct lane {
 
 typedef struct lane_set {
     lane lanes[MOST_LANES];
-    lane *recent;
+    lane *brief; /* where brief tasks gather */
     size_t unfinished;
 } lane_set;
 

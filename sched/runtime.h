@@ -7,8 +7,9 @@
 
 struct group {
     slot slot;
-    size_t unfinished;
     atomic_bool cancelled;
+    char apart[CACHE_LINE]; /* every body reads the flag, and every submission writes what follows */
+    size_t unfinished;
     bool is_private; /* a pipeline's, which reports failures item by item */
     failure *first_failure;
     uint64_t first_failure_order;

@@ -20,7 +20,8 @@ task *task_new(hd_runtime *rt, task_kind kind, const char *name) {
 
 bool task_add_use(task *self, datum *data, uint32_t mode) {
     const bool repeat = data->seen_by == self->slot.id;
-    const use added = {.data = data, .first = repeat ? data->seen_at : self->uses.count};
+    const use added = {
+        .data = data, .capacity = data->capacity, .first = repeat ? data->seen_at : self->uses.count};
     if (!vec_push(&self->uses, added)) return false;
     self->uses.at[added.first].mode |= mode;
     data->seen_by = self->slot.id;

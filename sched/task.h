@@ -28,6 +28,7 @@ typedef enum task_state {
 typedef struct use {
     datum *data;
     buffer *replica;
+    size_t capacity;  /* the datum's, where a device's thread finds it without a cache miss */
     block *reserved;  /* for a replica that the device lacks, while the task is being bound */
     size_t first;     /* the task's first use of this datum, which stands for them all */
     uint32_t mode;    /* of all the uses that it stands for: 0 in a repeat */
