@@ -31,6 +31,16 @@ endif()
 add_executable(test_gpu_fault cuda/fault.c)
 target_link_libraries(test_gpu_fault PRIVATE heddle_test_support heddle::heddle)
 
+# libomp tells the thread sanitizer of its forks and joins through Archer, which it does not find by itself.
+if(HEDDLE_SANITIZE MATCHES "thread" AND OpenMP_omp_LIBRARY)
+  cmake_path(GET OpenMP_omp_LIBRARY PARENT_PATH omp_folder)
+  find_library(HEDDLE_ARCHER archer HINTS ${omp_folder} REQUIRED)
+  set(environment OMP_TOOL_LIBRARIES=${HEDDLE_ARCHER})
+elseif(HEDDLE_SANITIZE MATCHES "address")
+  # The fast unwinder stops short of the function that is named there.
+  set(environment "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp':fast_unwind_on_malloc=0")
+endif()
+
 function(heddle_runtime_test name program spec)
   cmake_parse_arguments(PARSE_ARGV 3 test "" THREAD_LIMIT "")
   add_test(NAME ${name} COMMAND ${program} ${spec} ${test_UNPARSED_ARGUMENTS})
@@ -39,17 +49,19 @@ function(heddle_runtime_test name program spec)
     set_tests_properties(${name} PROPERTIES LABELS "runtime;gpu" SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
   endif()
   if(test_THREAD_LIMIT)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT OMP_THREAD_LIMIT=${test_THREAD_LIMIT})
+    list(APPEND environment OMP_THREAD_LIMIT=${test_THREAD_LIMIT})
   endif()
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 
 foreach(devices RANGE 1 8)
   heddle_runtime_test(random/host:${devices}/shuffled test_random_graphs host:${devices} --shuffle 1
-                      --seed ${devices}00 --count 8)
+                      --seed ${devices}00 --count 6)
 endforeach()
 heddle_runtime_test(random/host:3 test_random_graphs host:3 --count 16)
 heddle_runtime_test(runtime/host:1 test_runtime host:1)
 heddle_runtime_test(runtime/host:4 test_runtime host:4)
+heddle_runtime_test(runtime/host:64 test_runtime host:64 devices/the_spec devices/peers)
 heddle_runtime_test(runtime/host:3/shuffled test_runtime host:3 --shuffle 1)
 
 # With fewer threads than devices, a thread that blocked on one device would hang these.

@@ -102,6 +102,14 @@ TEST(a_wait_behind_another_threads_acquire_just_waits) {
     OK(other->status);
 }
 
+TEST(unwrapping_behind_ones_own_acquire_is_an_error) {
+    const wrapped x = wrap_words(t, 1);
+    OK(hd_acquire(t->rt, hd_rw(x.data), NULL));
+    GIVES(HD_ERR_DEADLOCK, hd_unwrap(t->rt, x.data, NULL));
+    OK(hd_release(t->rt, x.data));
+    OK(hd_unwrap(t->rt, x.data, NULL));
+}
+
 TEST(misuse_is_refused) {
     const hd_data x = alloc_words(t);
     GIVES(HD_ERR_INVALID, hd_release(t->rt, x));

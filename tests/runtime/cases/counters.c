@@ -45,8 +45,7 @@ TEST(a_replica_is_copied_once_each_way) {
         for (int i = 0; i < 2; i++) OK(hd_wait(t->rt));
         assert_int_equal(GROWTH(t, last, before, bytes_to_device), bytes);
         assert_int_equal(GROWTH(t, last, before, bytes_to_host), bytes);
-        if (pinned || is_gpu(t, last))
-            assert_int_equal(GROWTH(t, last, before, bytes_pageable), pinned ? 0 : 2 * bytes);
+        assert_int_equal(GROWTH(t, last, before, bytes_pageable), pinned ? 0 : 2 * bytes);
     }
 }
 

@@ -22,14 +22,20 @@ TEST(the_spec_gives_the_kinds) {
     static const struct {
         const char *spec;
         int counts[4]; /* by hd_device_kind */
-    } known[] = {{"host:1", {1}},          {"host:3", {3}},         {"host:4", {4}},
-                 {"cuda:0", {0, 1}},       {"cuda:0/4", {0, 0, 4}}, {"cuda:0x3", {0, 0, 0, 3}},
+    } known[] = {{"host:1", {1}},
+                 {"host:3", {3}},
+                 {"host:4", {4}},
+                 {"host:64", {HD_MAX_DEVICES}},
+                 {"cuda:0", {0, 1}},
+                 {"cuda:0/4", {0, 0, 4}},
+                 {"cuda:0x3", {0, 0, 0, 3}},
                  {"cuda:0+host:2", {2, 1}}};
     size_t row = 0;
     while (row < COUNT(known) && strcmp(known[row].spec, options()->devices) != 0) row++;
     skip_unless(row < COUNT(known));
     for (hd_device_kind kind = HD_DEVICE_HOST; kind <= HD_DEVICE_CONTEXT; kind++)
         assert_int_equal(count_kind(t, kind), known[row].counts[kind]);
+    assert_usable(t);
 }
 
 TEST(each_describes_itself) {
@@ -72,13 +78,6 @@ TEST(a_number_out_of_range_is_refused) {
 TEST(parts_add_up) {
     use_new_runtime(t, (hd_config){.devices = "host:2+host:3"});
     assert_int_equal(count_kind(t, HD_DEVICE_HOST), 5);
-    assert_usable(t);
-}
-
-TEST(the_most_devices_work) {
-    skip_unless(strcmp(options()->devices, "host:1") == 0);
-    use_new_runtime(t, (hd_config){.devices = "host:64"});
-    assert_int_equal(t->devices, HD_MAX_DEVICES);
     assert_usable(t);
 }
 
@@ -146,4 +145,14 @@ TEST(slices_have_the_sizes_asked_for) {
     assert_int_equal(count_kind(t, HD_DEVICE_SLICE), 3);
     for (int d = 0; d < 3; d++) assert_int_equal(device_info(t, d).multiprocessors, 32 >> d);
     assert_usable(t);
+}
+
+TEST(bad_settings_are_refused) {
+    hd_runtime *rt = NULL;
+    GIVES(HD_ERR_UNSUPPORTED, hd_create(&(hd_config){.devices = "host:1", .flags = (uint64_t)1 << 63}, &rt));
+    setenv("HEDDLE_SHUFFLE", "often", 1);
+    const hd_status status = hd_create(&(hd_config){.devices = "host:1"}, &rt);
+    unsetenv("HEDDLE_SHUFFLE");
+    GIVES(HD_ERR_INVALID, status);
+    ERROR_NAMES("HEDDLE_SHUFFLE");
 }

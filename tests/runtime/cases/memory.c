@@ -122,3 +122,15 @@ TEST(allocation_by_hand_meets_the_same_limits) {
     }
     assert_usable(t);
 }
+
+/* The size is within the device's, so it is the driver that refuses. */
+TEST(a_gpu_that_runs_out_stays_usable) {
+    skip_unless(is_gpu(t, 0));
+    const size_t bytes = device_info(t, 0).memory_bytes - 16 * MIB;
+    const hd_data x = alloc_bytes(t, bytes);
+    touch(t, hd_on_device(0), x);
+    GIVES(HD_ERR_MEMORY, hd_wait(t->rt));
+    OK(hd_free(t->rt, x));
+    GIVES(HD_ERR_MEMORY, hd_mem_alloc(t->team, 0, bytes, &(void *){NULL}));
+    assert_usable(t);
+}

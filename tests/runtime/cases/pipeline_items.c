@@ -244,3 +244,14 @@ TEST(a_bad_descriptor_is_refused) {
     GIVES(HD_ERR_INVALID, hd_pipeline_create(t->rt, &(hd_pipeline_desc){.stage_count = 1}, &pipeline));
     assert_null(pipeline);
 }
+
+TEST(a_plain_task_has_no_item) {
+    const hd_stage stage = adder("stray", nth_device(t, 0), (stage_args){.add = 1});
+    const hd_task_desc desc = {
+        stage.name,         stage.cpu,
+        stage.cuda,         .uses = {hd_read(alloc_words(t)), hd_write(alloc_words(t))},
+        .args = stage.args, .args_bytes = stage.args_bytes};
+    OK(hd_submit(t->rt, &desc, NULL));
+    GIVES(HD_ERR_TASK, hd_wait(t->rt));
+    ERROR_NAMES("pipeline");
+}

@@ -45,14 +45,14 @@ TEST(independent_tasks_reach_every_device) {
     }
 }
 
-/* The tasks become ready together, at a place where one thread calls the bodies in the order of binding. */
-static void assert_called_by_priority(const fixture *t, hd_place on) {
+TEST(the_host_pool_serves_higher_priorities_first) {
     static const int64_t priorities[] = {0, INT64_MIN, 2, -1, INT64_MAX, 0, 1, 2};
+    use_runtime(t, (hd_config){.devices = "host:1", .host_threads = 1});
     probe *calls = new_probes(COUNT(priorities));
     gate *hold = new_gate(t);
     const hd_task start = SUBMIT(t, .on = hd_on_host(), .gate = hold);
     for (size_t i = 0; i < COUNT(priorities); i++)
-        SUBMIT(t, .on = on, .after = start, .priority = priorities[i], .probe = &calls[i]);
+        SUBMIT(t, .on = hd_on_host(), .after = start, .priority = priorities[i], .probe = &calls[i]);
     open_gate(hold);
     OK(hd_wait(t->rt));
     for (size_t a = 0; a < COUNT(priorities); a++)
@@ -60,23 +60,29 @@ static void assert_called_by_priority(const fixture *t, hd_place on) {
             if (priorities[a] > priorities[b]) assert_true(calls[a].order < calls[b].order);
 }
 
-TEST(higher_priorities_bind_first_on_the_host) {
-    use_runtime(t, (hd_config){.devices = "host:1", .host_threads = 1});
-    assert_called_by_priority(t, hd_on_host());
+/* More than a device has room or streams for. None of it can finish. */
+static void submit_backlog(const fixture *t, gate *hold, hd_task after, int64_t priority) {
+    enum { BACKLOG = 400 };
+    for (int i = 0; i < BACKLOG; i++)
+        SUBMIT(t, .on = hd_on_device(0), .after = after, .priority = priority, .gate = hold);
 }
 
-TEST(higher_priorities_bind_first_on_a_gpu) {
-    skip_unless(is_gpu(t, 0));
-    assert_called_by_priority(t, hd_on_device(0));
+/* All become ready together. Neither priority has reserved room, so the last task begins only if it binds
+ * first. */
+TEST(a_higher_priority_binds_first) {
+    gate *ready = new_gate(t);
+    probe *preferred = new_probes(1);
+    const hd_task start = SUBMIT(t, .on = hd_on_host(), .gate = ready);
+    submit_backlog(t, new_gate(t), start, -1);
+    SUBMIT(t, .on = hd_on_device(0), .after = start, .probe = preferred);
+    open_gate(ready);
+    AWAIT(preferred->runs == 1);
 }
 
 TEST(an_urgent_task_has_room_on_a_full_device) {
-    enum { BACKLOG = 400 };
     gate *hold = new_gate(t);
     probe *urgent = new_probes(1);
-    /* A first urgent task may create streams, which might wait for a kernel. */
-    OK(hd_task_wait(t->rt, SUBMIT(t, .on = hd_on_device(0), .priority = 1)));
-    for (int i = 0; i < BACKLOG; i++) SUBMIT(t, .on = hd_on_device(0), .gate = hold);
+    submit_backlog(t, hold, (hd_task){0}, 0);
     await_entry(hold);
     SUBMIT(t, .on = hd_on_device(0), .priority = 1, .probe = urgent);
     AWAIT(urgent->runs == 1);

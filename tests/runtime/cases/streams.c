@@ -96,6 +96,7 @@ TEST(an_implied_wait_is_not_issued) {
     OK(hd_stream_wait(t->team, streams[1], events[0])); /* the same wait again */
     OK(hd_stream_wait(t->team, streams[2], events[0])); /* by way of the middle stream */
     LAUNCH(t, streams[2], .name = "last");
+    AWAIT(counters(t, HD_ALL_DEVICES).waits_issued - before.waits_issued >= 2);
     open_gate(hold);
     OK(hd_team_sync(t->team));
     const hd_counters after = counters(t, HD_ALL_DEVICES);

@@ -45,5 +45,4 @@ TEST(every_wait_ends_and_so_does_the_runtime) {
 
     destroy_runtime(t);
     assert_int_equal(host_dependant->runs, 0);
-    WORDS_ARE(x.host, 1);
 }

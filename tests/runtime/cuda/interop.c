@@ -167,6 +167,20 @@ TEST(memory_that_the_program_pinned_is_not_staged) {
     CUDA(cudaFreeHost(host));
 }
 
+TEST(memory_that_the_program_allocated_is_copied_by_hand) {
+    own_stream(t);
+    void *theirs = NULL;
+    CUDA(cudaMalloc(&theirs, BYTES));
+    uint32_t *const hops[] = {fill_words(host_memory(BYTES), WORDS, 3), theirs,
+                              device_memory(t, t->devices - 1, BYTES), host_memory(BYTES)};
+    const hd_stream stream = new_stream(t, 0);
+    for (size_t i = 1; i < COUNT(hops); i++) OK(hd_stream_copy(t->team, stream, hops[i], hops[i - 1], BYTES));
+    OK(hd_stream_sync(t->team, stream));
+    WORDS_ARE(hops[3], 3);
+    GIVES(HD_ERR_INVALID, hd_wrap(t->rt, &(hd_data_desc){.host = theirs, .bytes = BYTES}, &(hd_data){0}));
+    CUDA(cudaFree(theirs));
+}
+
 static int read_stream_priority(const hd_call *call) {
     unsigned flags = 0;
     if (cudaStreamGetFlags(hd_cuda_stream(call), &flags) || !(flags & cudaStreamNonBlocking))
