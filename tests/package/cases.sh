@@ -117,7 +117,8 @@ case_fetch_content() {
     cp -R "$SOURCE"/{CMakeLists.txt,cmake,core,sched,kernels,apps,tests} repository
     git -C repository add .
     git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm Snapshot
-    build_and_run_consumers "-DREPOSITORY=file://$work/repository" "-DHEDDLE_CUDA=$WITH_CUDA"
+    build_and_run_consumers "-DREPOSITORY=file://$work/repository" "-DHEDDLE_CUDA=$WITH_CUDA" \
+        -DHEDDLE_REQUIRE_ALL=ON "-DCUDAToolkit_ROOT=${NVCC%/bin/*}"
     [[ $(ctest --test-dir build -N) == *"Total Tests: 0"* ]] || fail "the parent project got Heddle's tests"
     cmake --install build --prefix installed
     [[ ! -e installed ]] || fail "the parent project installs Heddle unasked"
