@@ -28,6 +28,10 @@ target_compile_definitions(heddle_core PUBLIC _GNU_SOURCE PRIVATE HEDDLE_VERSION
 target_link_libraries(heddle_core PUBLIC Threads::Threads PRIVATE OpenMP::OpenMP_C)
 set_target_properties(heddle_core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(heddle_core PRIVATE -mprfchw) # without it, a prefetch for writing only reads
+endif()
+
 if(HEDDLE_HAVE_CUDA)
   target_sources(heddle_core PRIVATE cuda_backend.c cuda_devices.c cuda_driver.c cuda_foreign.c)
   target_link_libraries(heddle_core PRIVATE CUDA::cudart_static)

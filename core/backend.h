@@ -32,8 +32,8 @@ typedef struct backend {
     const char *(*wait)(void *stream, void *event);
     const char *(*query)(void *event, bool *reached);
     const char *(*elapsed)(void *start, void *end, int64_t *ns);
-    /* After a `.cuda` body: the error that it left behind, or the one that its result may stand for. */
-    const char *(*body_error)(int result);
+    /* The error that the result of a `.cuda` body may stand for. */
+    const char *(*describe_result)(int result);
 
     /* On any thread, whose CUDA state they leave as it is. Those after the first two are for CUDA alone. */
     const char *(*allocate_pinned)(device *self, size_t bytes, void **memory);

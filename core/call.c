@@ -35,14 +35,13 @@ failure *call_body(hd_call *call, hd_body body) {
     const int result = body(call);
     current = NULL;
     if (timed) work->run_ns = clock_ns() - began + 1;
-    const char *const error =
-        call->cuda_stream ? work->team->devices[work->device]->backend->body_error(result) : NULL;
-    if (result && error)
+    const char *const error = result && call->cuda_stream
+                                  ? work->team->devices[work->device]->backend->describe_result(result)
+                                  : NULL;
+    if (error)
         hd_fail(call, "its body returned %d (in CUDA: %s)", result, error);
     else if (result)
         hd_fail(call, "its body returned %d", result);
-    else if (error)
-        hd_fail(call, "its body left a CUDA error: %s", error);
     call->verdict = NULL;
     return atomic_load(&verdict);
 }

@@ -3,9 +3,7 @@
 #include "cuda_device.h"
 
 const char *runtime_error(cudaError_t result) {
-    if (result == cudaSuccess) return NULL;
-    cudaGetLastError();
-    return cudaGetErrorString(result);
+    return result == cudaSuccess ? NULL : cudaGetErrorString(result);
 }
 
 static const char *enter(device *self) {
@@ -125,10 +123,7 @@ static const char *elapsed(void *start, void *end, int64_t *ns) {
     return error;
 }
 
-/* The error state is the body's too only where both link one copy of the CUDA runtime. */
-static const char *body_error(int result) {
-    const cudaError_t left = cudaGetLastError();
-    if (left != cudaSuccess && left != cudaErrorNotReady) return cudaGetErrorString(left);
+static const char *describe_result(int result) {
     return result > 0 && result <= (int)cudaErrorUnknown ? cudaGetErrorString((cudaError_t)result) : NULL;
 }
 
@@ -151,7 +146,7 @@ const backend cuda_backend = {
     .wait = wait_event,
     .query = query,
     .elapsed = elapsed,
-    .body_error = body_error,
+    .describe_result = describe_result,
     .allocate_pinned = cuda_allocate_pinned,
     .release_pinned = cuda_release_pinned,
     .locate = cuda_locate,

@@ -13,7 +13,7 @@ typedef struct cuda_device {
     CUgreenCtx slice;
 } cuda_device;
 
-/* NULL for success. It clears the error, or the next body would be blamed for it. */
+/* NULL for success. The library has its own copy of the CUDA runtime, so bodies never see these errors. */
 const char *runtime_error(cudaError_t result);
 
 hd_status cuda_add_devices(hd_team *team, const spec_part *part);

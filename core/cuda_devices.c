@@ -111,7 +111,7 @@ static hd_status add_slice(hd_team *team, const gpu *source, CUdevResource *grou
     device *const added = add_device(team, source, HD_DEVICE_SLICE, &status);
     if (!added) return status;
     added->info.multiprocessors = (int32_t)(groups->sm.smCount * count);
-    /* Slices share the GPU's hardware queues, and each of their streams takes milliseconds to make. */
+    /* Slices share the GPU's hardware queues. */
     const size_t whole = (size_t)source->info.multiprocessors;
     added->task_streams =
         max_size(2, (added->task_streams * (size_t)added->info.multiprocessors + whole - 1) / whole);

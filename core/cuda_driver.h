@@ -6,18 +6,17 @@
 #include <cuda.h>
 #include <stdbool.h>
 
-#define DRIVER_FUNCTIONS(X)                                                                                  \
-    X(cuGetErrorString)                                                                                      \
-    X(cuDeviceGet)                                                                                           \
-    X(cuCtxCreate) X(cuCtxDestroy) X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent)                 \
-        X(cuCtxPopCurrent) X(cuStreamGetCtx) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventRecord)          \
-            X(cuEventDestroy) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuPointerGetAttributes)                   \
-                X(cuMemsetD8Async) X(cuMemsetD16Async) X(cuMemsetD32Async) X(cuMemsetD2D32Async)
+/* clang-format off */
+#define DRIVER_FUNCTIONS(X) \
+    X(cuGetErrorString) X(cuDeviceGet) X(cuCtxCreate) X(cuCtxDestroy) X(cuCtxGetCurrent) X(cuCtxSetCurrent) \
+    X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuStreamGetCtx) X(cuStreamWaitEvent) X(cuEventCreate) \
+    X(cuEventRecord) X(cuEventDestroy) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuPointerGetAttributes) \
+    X(cuMemsetD8Async) X(cuMemsetD16Async) X(cuMemsetD32Async) X(cuMemsetD2D32Async)
 
-#define SLICE_FUNCTIONS(X)                                                                                   \
-    X(cuDeviceGetDevResource)                                                                                \
-    X(cuDevSmResourceSplitByCount)                                                                           \
-    X(cuDevResourceGenerateDesc) X(cuGreenCtxCreate) X(cuGreenCtxDestroy) X(cuCtxFromGreenCtx)
+#define SLICE_FUNCTIONS(X) \
+    X(cuDeviceGetDevResource) X(cuDevSmResourceSplitByCount) X(cuDevResourceGenerateDesc) \
+    X(cuGreenCtxCreate) X(cuGreenCtxDestroy) X(cuCtxFromGreenCtx)
+/* clang-format on */
 
 #define DRIVER_MEMBER(name) __typeof__(name) *(name);
 

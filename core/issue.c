@@ -85,7 +85,7 @@ static void issue_wait(const stream *self, const op *work, point when) {
 
 static void record(const stream *self, const op *work, void **event, bool timed) {
     device *const target = self->line.device;
-    if (*event || check(self, work, target->backend->event_create(target, timed, event)))
+    if (*event || check(self, work, event_take(target, timed, event)))
         check(self, work, target->backend->record(self->native, *event));
 }
 
@@ -113,9 +113,24 @@ static bool may_share_record(stream *self, const op *work) {
            slot_is_free(self, next);
 }
 
+/* Making events is slow, so a slot first looks for one that an earlier slot is done with. */
+static void *spare_event(stream *self, uint64_t sequence) {
+    if (self->next_spare + EVENT_RING <= sequence) self->next_spare = sequence - EVENT_RING + 1;
+    while (self->next_spare <= atomic_load(&self->line.finished)) {
+        event_slot *const slot = slot_at(self, self->next_spare++);
+        void *const event = slot->event;
+        if (!event || atomic_load(&slot->waiters)) continue;
+        slot->event = NULL;
+        return event;
+    }
+    return NULL;
+}
+
 static void publish_record(stream *self, uint64_t first, const op *last) {
     const uint64_t sequence = last->point.sequence;
-    if (self->native) record(self, last, &slot_at(self, sequence)->event, false);
+    event_slot *const slot = slot_at(self, sequence);
+    if (!slot->event) slot->event = spare_event(self, sequence);
+    if (self->native) record(self, last, &slot->event, false);
     for (uint64_t each = first; each <= sequence; each++)
         atomic_store_explicit(&slot_at(self, each)->recorded_at, sequence, memory_order_relaxed);
     self->record_before_last = first - 1;
@@ -124,20 +139,20 @@ static void publish_record(stream *self, uint64_t first, const op *last) {
     if (last->announce) team_poke(last->team);
 }
 
-bool stream_issue(stream *self) {
+size_t stream_issue(stream *self) {
     op *work = self->unissued.head;
-    if (!work || !waits_can_be_issued(self, work) || !slot_is_free(self, work)) return false;
+    if (!work || !waits_can_be_issued(self, work) || !slot_is_free(self, work)) return 0;
     device *const target = self->line.device;
     if (!self->native) check(self, work, target->backend->stream_create(target, self->urgent, &self->native));
     const uint64_t first = work->point.sequence;
     do {
         work = queue_pop(&self->unissued);
         queue_push(&self->issued, work);
-        if (self->unissued.head) op_prefetch(self->unissued.head);
+        if (self->unissued.head) op_prefetch(self->unissued.head, false);
         if (self->native) issue_op(self, work);
     } while (work->point.sequence - first + 1 < OPS_PER_RECORD && may_share_record(self, work));
     publish_record(self, first, work);
-    return true;
+    return work->point.sequence - first + 1;
 }
 
 /* A GPU keeps up with brief ops, so one query of a recent record usually stands for all before it. */

@@ -148,11 +148,11 @@ struct op {
 static inline bool point_pending(point when) { return when.line && when.line->retired < when.sequence; }
 
 /* An op and its owner were last written on another core; fetching them early hides that behind other work. */
-static inline void op_prefetch(const op *self) {
+static inline void op_prefetch(const op *self, bool to_write) {
     enum { OWNER_LINES = 7, OTHER_LINES = 3 };
-    for (size_t i = 0; self->owner && i < OWNER_LINES; i++) prefetch(self->owner, i);
-    for (size_t i = 0; self->also_reads && i < OTHER_LINES; i++) prefetch(self->also_reads, i);
-    for (size_t i = 0; self->next && i <= sizeof(op) / CACHE_LINE; i++) prefetch(self->next, i);
+    for (size_t i = 0; self->owner && i < OWNER_LINES; i++) prefetch(self->owner, i, to_write);
+    for (size_t i = 0; self->also_reads && i < OTHER_LINES; i++) prefetch(self->also_reads, i, to_write);
+    for (size_t i = 0; self->next && i <= sizeof(op) / CACHE_LINE; i++) prefetch(self->next, i, to_write);
 }
 
 /* Ops pass between threads on lock-free stacks. True if the stack was empty. */

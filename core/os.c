@@ -46,16 +46,11 @@ void bell_ring(bell *door) {
         syscall(SYS_futex, &door->state, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
-static void relax(void) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#endif
-}
-
 void bell_wait(bell *door, int64_t spin_ns, int64_t sleep_ns) {
     if (spin_ns > 0) {
         const int64_t end = clock_ns() + spin_ns;
-        while (atomic_load_explicit(&door->state, memory_order_relaxed) != RUNG && clock_ns() < end) relax();
+        while (atomic_load_explicit(&door->state, memory_order_relaxed) != RUNG && clock_ns() < end)
+            spin_pause();
     }
     unsigned expected = QUIET;
     if (sleep_ns && atomic_compare_exchange_strong(&door->state, &expected, ASLEEP)) {

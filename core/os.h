@@ -28,8 +28,18 @@ void bell_ring(bell *door);
 /* Spins for up to `spin_ns`, then sleeps for up to `sleep_ns`. It may return early. */
 void bell_wait(bell *door, int64_t spin_ns, int64_t sleep_ns);
 
-static inline void prefetch(const void *start, size_t line) {
-    __builtin_prefetch((const char *)start + line * CACHE_LINE);
+static inline void prefetch(const void *start, size_t line, bool to_write) {
+    const char *const address = (const char *)start + line * CACHE_LINE;
+    if (to_write)
+        __builtin_prefetch(address, 1);
+    else
+        __builtin_prefetch(address, 0);
+}
+
+static inline void spin_pause(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#endif
 }
 
 /* Spreads any change of the input over all bits. */

@@ -2,6 +2,8 @@
  * letting go, so a device's thread never waits for it. */
 #include "team.h"
 
+enum { PATIENCE_NS = 3 * MICROSECOND };
+
 struct waiter {
     bool (*ready)(const void *context);
     const void *context;
@@ -15,9 +17,10 @@ static bool has_news(hd_team *team) { return atomic_load(&team->finished) || ato
 static void retire_finished(hd_team *team) {
     if (atomic_load(&team->poked)) atomic_store(&team->poked, false);
     if (!atomic_load(&team->finished)) return;
+    atomic_fetch_add_explicit(&team->retire_round, 1, memory_order_relaxed);
     for (op *oldest = ops_reversed(atomic_exchange(&team->finished, NULL)), *next; oldest; oldest = next) {
         next = oldest->next;
-        if (next) op_prefetch(next);
+        if (next) op_prefetch(next, true);
         op_retire(oldest);
     }
 }
@@ -53,11 +56,18 @@ void team_make_progress(hd_team *team) {
     if (has_news(team) && !pthread_mutex_trylock(&team->lock)) team_unlock(team);
 }
 
-void team_delegate_progress(hd_team *team) {
-    if (atomic_load(&team->has_steward))
+void team_delegate_progress(hd_team *team, worker *self, bool hurried) {
+    if (!has_news(team)) return;
+    /* A thread that retired lately is probably submitting, and has the scheduler's state in its cache. */
+    const bool others_retire = atomic_load(&team->retire_round) != self->retire_round_seen;
+    if (hurried && atomic_load(&team->has_steward)) {
         bell_ring(&team->steward_door);
-    else
+    } else if (!hurried || !others_retire) {
+        const int64_t patience_ends = others_retire && team->spin_ns ? clock_ns() + PATIENCE_NS : 0;
+        while (patience_ends && has_news(team) && clock_ns() < patience_ends) spin_pause();
         team_make_progress(team);
+    }
+    self->retire_round_seen = atomic_load(&team->retire_round);
 }
 
 void team_poke(hd_team *team) {

@@ -45,6 +45,25 @@ void timer_drop(device *target, timer *clock) {
     target->free_timers = clock;
 }
 
+void events_stock(device *target) {
+    enum { EVENTS_PER_STREAM = 32, STOPWATCH_EVENTS = 2 };
+    const size_t wanted[] = {EVENTS_PER_STREAM * (target->task_streams + DIRECTIONS),
+                             STOPWATCH_EVENTS * target->task_streams};
+    for (size_t timed = 0; timed < 2; timed++) {
+        size_t *const count = &target->new_events[timed].count;
+        if (!vec_reserve(&target->new_events[timed], wanted[timed])) return;
+        while (*count < wanted[timed] &&
+               !target->backend->event_create(target, timed, &target->new_events[timed].at[*count]))
+            ++*count;
+    }
+}
+
+const char *event_take(device *target, bool timed, void **event) {
+    if (!target->new_events[timed].count) return target->backend->event_create(target, timed, event);
+    *event = target->new_events[timed].at[--target->new_events[timed].count];
+    return NULL;
+}
+
 static void close_event(const device *target, void *event) {
     if (event) target->backend->event_destroy(event);
 }
@@ -57,6 +76,11 @@ void streams_close(device *target) {
         close_event(target, each->stopwatch[1]);
     }
     for (const timer *each = target->timers; each; each = each->next) close_event(target, each->event);
+    for (size_t timed = 0; timed < 2; timed++) {
+        for (size_t i = 0; i < target->new_events[timed].count; i++)
+            close_event(target, target->new_events[timed].at[i]);
+        free(target->new_events[timed].at);
+    }
 }
 
 void streams_free(device *target) {

@@ -27,7 +27,7 @@ typedef struct stream {
     /* These belong to the device's thread. */
     _Alignas(CACHE_LINE) void *native;
     op_queue unissued, issued;
-    uint64_t reached, record_before_last;
+    uint64_t reached, record_before_last, next_spare;
     bool is_active;
     struct stream *next_active;
     const op *stopwatch_user;
@@ -41,13 +41,17 @@ void stream_give_back(timeline *line);
 timer *timer_take(device *target);
 void timer_drop(device *target, timer *clock);
 
+/* On the device's thread. While other threads launch, making an event takes a millisecond in place of a
+ * microsecond, so a stock is made when the device opens. */
+void events_stock(device *target);
+const char *event_take(device *target, bool timed, void **event);
 /* On the device's thread, when the team stops. */
 void streams_close(device *target);
 void streams_free(device *target);
 
-/* On the device's thread; each is true if it got anywhere. */
-bool stream_issue(stream *self);
-/* If `hurried`, it may leave the latest ops for next time. */
+/* On the device's thread. It gives the number of ops issued. */
+size_t stream_issue(stream *self);
+/* True if ops finished. If `hurried`, it may leave the latest ops for next time. */
 bool stream_poll(stream *self, bool hurried);
 void stream_accept(stream *self, op *work);
 

@@ -12,6 +12,7 @@ typedef struct worker {
     _Alignas(CACHE_LINE) bell door;
     _Alignas(CACHE_LINE) size_t number;
     device *entered;
+    uint64_t retire_round_seen;
 } worker;
 
 typedef enum direction { UPLOAD, DOWNLOAD, FROM_PEER, DIRECTIONS } direction;
@@ -37,6 +38,7 @@ struct device {
 
     /* These belong to its thread. */
     _Alignas(CACHE_LINE) struct stream *active;
+    VEC(void *) new_events[2]; /* untimed and timed */
     _Atomic uint64_t waits_issued, waits_overtaken;
 
     /* These need the lock. */
@@ -65,6 +67,7 @@ struct hd_team {
 
     _Alignas(CACHE_LINE) _Atomic(op *) finished; /* newest first; whoever has the lock retires them */
     atomic_bool poked;
+    _Atomic uint64_t retire_round;
 
     /* One waiting thread sleeps on this bell, and retires and binds for threads that are busy launching. */
     _Alignas(CACHE_LINE) bell steward_door;
@@ -131,8 +134,9 @@ bool team_wait_idle(hd_team *team);
  * progress. */
 void team_report_finished(hd_team *team, op *newest, op *oldest);
 void team_make_progress(hd_team *team);
-/* For a thread with better things to do: it leaves that to a waiting one, if there is one. */
-void team_delegate_progress(hd_team *team);
+/* Leaves that to another thread if one is at hand. A worker calls it after each poll; only a call that is not
+ * `hurried` is sure to have an effect. */
+void team_delegate_progress(hd_team *team, worker *self, bool hurried);
 /* Has the waiters look again. */
 void team_poke(hd_team *team);
 void timeline_ring_watchers(hd_team *team, timeline *line);

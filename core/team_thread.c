@@ -42,6 +42,7 @@ static hd_status find_devices(hd_team *team, const char *spec_text) {
 static void open_device(hd_team *team, worker *self, device *target) {
     target->owner = self;
     worker_enter(self, target);
+    events_stock(target);
     target->info.peers = UINT64_C(1) << target->number;
     for (int number = 0; number < team->device_count && !(team->config.flags & HD_NO_PEER); number++) {
         const device *const peer = team->devices[number];

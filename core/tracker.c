@@ -132,14 +132,14 @@ static vector_clock *clock_new(hd_team *team) {
 
 /* While a clock is being built, a timeline's mark is the index of its entry. */
 static bool clock_knows(const hd_team *team, const vector_clock *clock, point when) {
-    return when.line->mark_epoch == team->mark_epoch &&
+    return when.line->mark_epoch == team->mark_epoch && when.line->mark < clock->known.count &&
            clock->known.at[when.line->mark].sequence >= when.sequence;
 }
 
 /* An entry lost for want of memory costs only a needless wait. */
 static void clock_learn(const hd_team *team, vector_clock *clock, point when) {
     if (!point_pending(when) || clock_knows(team, clock, when)) return;
-    if (when.line->mark_epoch == team->mark_epoch) {
+    if (when.line->mark_epoch == team->mark_epoch && when.line->mark < clock->known.count) {
         clock->known.at[when.line->mark] = when;
     } else if (vec_push(&clock->known, when)) {
         when.line->mark_epoch = team->mark_epoch;

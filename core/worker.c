@@ -2,7 +2,9 @@
 #include "stream.h"
 
 enum {
-    POLL_WHILE_BUSY_NS = 250 * MICROSECOND, /* a query can take half as long as a launch */
+    /* A query can take half as long as a launch, so a busy thread polls only this often. */
+    POLL_EVERY_NS = MILLISECOND,
+    POLL_EVERY_OPS = 96,
     POLL_SPIN_NS = 2 * MICROSECOND,
     KEEP_POLLING_NS = 500 * MICROSECOND,
     SHORTEST_NAP_NS = 20 * MICROSECOND,
@@ -48,9 +50,9 @@ static bool sort_inbox(device *target) {
     return ran;
 }
 
-static bool issue_all(device *target) {
-    bool issued = false;
-    for (stream *each = target->active; each; each = each->next_active) issued |= stream_issue(each);
+static size_t issue_all(device *target) {
+    size_t issued = 0;
+    for (stream *each = target->active; each; each = each->next_active) issued += stream_issue(each);
     return issued;
 }
 
@@ -82,21 +84,27 @@ static void rest(const hd_team *team, worker *self, bool must_poll_again, int64_
 
 void worker_serve(hd_team *team, worker *self, size_t worker_count) {
     int64_t polled_at = 0, worked_at = 0;
+    size_t unpolled = 0;
     while (!atomic_load(&team->stopping)) {
         const int64_t now = clock_ns();
-        const bool poll_is_due = now - polled_at > POLL_WHILE_BUSY_NS;
-        bool issued = false, finished = false, must_poll_again = false;
+        const bool poll_is_due = now - polled_at > POLL_EVERY_NS || unpolled >= POLL_EVERY_OPS;
+        bool finished = false, must_poll_again = false;
+        size_t issued = 0;
         for (size_t number = self->number; number < (size_t)team->device_count; number += worker_count) {
             device *const target = team->devices[number];
             if (!target->active && !atomic_load(&target->inbox)) continue;
             worker_enter(self, target);
             finished |= sort_inbox(target);
-            const bool issued_here = issue_all(target);
+            const size_t issued_here = issue_all(target);
             if (!issued_here || poll_is_due) finished |= poll_all(target, issued_here, &must_poll_again);
-            issued |= issued_here;
+            issued += issued_here;
         }
-        if (poll_is_due) polled_at = now;
-        if (finished) (issued ? team_delegate_progress : team_make_progress)(team);
+        unpolled += issued;
+        if (poll_is_due || !issued) {
+            polled_at = now;
+            unpolled = 0;
+        }
+        if (finished || !unpolled) team_delegate_progress(team, self, issued);
         if (issued || finished)
             worked_at = now;
         else

@@ -31,8 +31,8 @@ struct datum {
 
 /* ---- data.c ---- */
 
-/* Wraps `desc->host`, or with NULL there makes a datum that the runtime owns. */
-hd_status datum_create(hd_runtime *rt, const hd_data_desc *desc, datum **made);
+/* Wraps `given->host`, or with NULL there makes a datum that the runtime owns. */
+hd_status datum_create(hd_runtime *rt, const hd_data_desc *given, datum **made);
 hd_status datum_find(hd_runtime *rt, hd_data handle, datum **found);
 hd_status datum_find_use(hd_runtime *rt, hd_use wanted, datum **found);
 void datum_drop(hd_runtime *rt, datum *self);

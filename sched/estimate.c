@@ -3,10 +3,10 @@
 enum {
     PROBES = 8,
     GUESS_NS = 125 * MICROSECOND, /* a device's window then holds one task for each of a GPU's streams */
-    LEAST_COST_NS = 2 * MICROSECOND,
+    LAUNCH_NS = 4 * MICROSECOND,
     BRIEF_RUN_NS = 6 * MICROSECOND,
-    BRIEF_ISSUE_NS = 50 * MICROSECOND,
-    BRIEF_SAMPLE_EVERY = 64,
+    BRIEF_ISSUE_NS = 30 * MICROSECOND,
+    BRIEF_SAMPLE_EVERY = 256,
     SAMPLE_EVERY = 8
 };
 
@@ -45,6 +45,9 @@ void estimate_learn(estimate *self, int64_t run_ns, int64_t issue_ns) {
     self->issue_ns[self->samples % SAMPLES_KEPT] = issue_ns;
     self->samples++;
     const int64_t run = typical(self->run_ns, self->samples), issue = typical(self->issue_ns, self->samples);
-    self->cost_ns = greater(LEAST_COST_NS, greater(run, issue));
-    self->brief = self->samples >= SAMPLES_KEPT && run < BRIEF_RUN_NS && issue < BRIEF_ISSUE_NS;
+    /* Twice the limit to stop being brief, so that noise does not flip it. */
+    const int64_t slack = self->brief ? 2 : 1;
+    self->brief = self->samples >= SAMPLES_KEPT && run < slack * greater(BRIEF_RUN_NS, issue) &&
+                  issue < slack * BRIEF_ISSUE_NS;
+    self->cost_ns = self->brief ? LAUNCH_NS : greater(LAUNCH_NS, greater(run, issue));
 }

@@ -10,6 +10,7 @@ enum {
 
 typedef struct candidate {
     int device;
+    bool has_an_input, got_previous_task;
     int64_t copy_ns, start_ns;
 } candidate;
 
@@ -42,10 +43,15 @@ static int64_t inputs_ready_ns(const task *self) {
 static candidate consider(const task *self, int number, int64_t inputs_ns) {
     const device_load *const load = &self->rt->loads[number];
     const int64_t free_ns = load->bound_ns - load->finished_ns + load->tied_ns;
-    candidate option = {.device = number, .start_ns = free_ns > inputs_ns ? free_ns : inputs_ns};
+    candidate option = {.device = number,
+                        .got_previous_task = number == self->rt->last_chosen,
+                        .start_ns = free_ns > inputs_ns ? free_ns : inputs_ns};
     for (size_t i = 0; i < self->uses.count; i++) {
         const datum *const data = self->uses.at[i].data;
-        if (self->uses.at[i].mode & HD_READ && !datum_is_on(data, number))
+        if (!(self->uses.at[i].mode & HD_READ)) continue;
+        if (datum_is_on(data, number))
+            option.has_an_input = true;
+        else
             option.copy_ns += COPY_LATENCY_NS + (int64_t)(data->capacity / COPY_BYTES_PER_NS);
     }
     option.start_ns += option.copy_ns;
@@ -61,6 +67,8 @@ static bool is_better(const candidate *option, const candidate *best, bool brief
     if (best->device == ANY_DEVICE) return true;
     if (option->copy_ns > best->copy_ns) return is_worth_copying(option, best, brief);
     if (option->copy_ns < best->copy_ns) return !is_worth_copying(best, option, brief);
+    /* Following the previous task draws brief tasks that share data together, and then their copies end. */
+    if (brief && option->copy_ns && option->has_an_input && option->got_previous_task) return true;
     return option->start_ns < best->start_ns;
 }
 
@@ -71,8 +79,8 @@ int placement_choose_device(task *self) {
     const bool brief = placement_estimate(self, first_eligible)->brief;
     const int64_t inputs_ns = inputs_ready_ns(self);
     candidate best = {.device = ANY_DEVICE}, best_with_room = best;
-    for (int i = 0, number = rt->next_in_rotation; i < count;
-         i++, number = number + 1 < count ? number + 1 : 0) {
+    for (int i = 0, number = rt->last_chosen; i < count; i++) {
+        number = number + 1 < count ? number + 1 : 0; /* equals take turns */
         if (!(eligible >> number & 1)) continue;
         if (replicas_missing_bytes(self, number) > memory_pool_room(team_memory(rt->team, number))) continue;
         const candidate option = consider(self, number, inputs_ns);
@@ -82,7 +90,7 @@ int placement_choose_device(task *self) {
     }
     if (best.device == ANY_DEVICE) return first_eligible; /* where binding will say that it does not fit */
     if (best_with_room.device != ANY_DEVICE && best_with_room.copy_ns <= best.copy_ns) best = best_with_room;
-    rt->next_in_rotation = best.device + 1 < count ? best.device + 1 : 0;
+    rt->last_chosen = best.device;
     return best.device;
 }
 

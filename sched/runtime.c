@@ -9,6 +9,7 @@ static bool init(hd_runtime *rt) {
     for (unsigned set = 0; set < BACKEND_SETS; set++)
         for (int number = 0; number < team->device_count; number++)
             if (set & backend_of(rt, number)) rt->backend_devices[set] |= UINT64_C(1) << number;
+    rt->last_chosen = team->device_count - 1;
     rt->ungrouped = group_new(rt);
     rt->loads = calloc((size_t)team->device_count, sizeof *rt->loads);
     team_lock(team);

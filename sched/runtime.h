@@ -28,7 +28,7 @@ struct hd_runtime {
     size_t ready;
     uint64_t backend_devices[BACKEND_SETS]; /* the devices of each set of backends */
     device_load *loads;
-    int next_in_rotation;
+    int last_chosen;
     estimates estimates;
     struct device_states *device_states;
 
