@@ -5,23 +5,6 @@
 /* Brief ops that are queued back to back share one record, which saves a twentieth of a launch each. */
 enum { OPS_PER_RECORD = 32 };
 
-static void queue_push(op_queue *queue, op *work) {
-    work->next = NULL;
-    if (queue->head)
-        queue->last->next = work;
-    else
-        queue->head = work;
-    queue->last = work;
-}
-
-static op *queue_pop(op_queue *queue) {
-    op *const work = queue->head;
-    queue->head = work->next;
-    return work;
-}
-
-void stream_accept(stream *self, op *work) { queue_push(&self->unissued, work); }
-
 static event_slot *slot_at(stream *self, uint64_t sequence) { return &self->ring[sequence % EVENT_RING]; }
 
 static event_slot *slot_recorded_for(point when) {
@@ -200,16 +183,15 @@ static void read_stopwatch(stream *self, op *work) {
 }
 
 bool stream_poll(stream *self, bool hurried) {
-    op *newest = NULL, *const oldest = self->issued.head;
-    if (!oldest) return false;
+    if (!self->issued.head) return false;
+    op_queue finished = {0};
     const bool may_ask = !(skip_ahead(self) && hurried);
     while (self->issued.head && has_run(self, self->issued.head, may_ask) &&
            causes_reported(self, self->issued.head)) {
         op *const work = queue_pop(&self->issued);
         if (work == self->stopwatch_user) read_stopwatch(self, work);
-        work->next = newest;
-        newest = work;
+        queue_push(&finished, work);
     }
-    if (newest) team_report_finished(newest->team, newest, oldest);
-    return newest;
+    if (finished.head) team_report_finished(self->line.device->team, finished);
+    return finished.head;
 }

@@ -93,7 +93,7 @@ void op_run_on_cpu(op *self) {
 
 void op_run_alone(op *self) {
     op_run_on_cpu(self);
-    team_report_finished(self->team, self, self);
+    team_report_finished(self->team, (op_queue){self, self});
 }
 
 void op_retire(op *self) {

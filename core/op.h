@@ -112,7 +112,7 @@ typedef struct fill_args {
 } fill_args;
 
 struct op {
-    op *next;
+    op *next, *last_in_batch;
     VEC(point) waits;
     VEC(access_range) accesses;
 
@@ -155,22 +155,46 @@ static inline void op_prefetch(const op *self, bool to_write) {
     for (size_t i = 0; self->next && i <= sizeof(op) / CACHE_LINE; i++) prefetch(self->next, i, to_write);
 }
 
-/* Ops pass between threads on lock-free stacks. True if the stack was empty. */
-static inline bool ops_push(_Atomic(op *) *stack, op *newest, op *oldest) {
-    op *top = atomic_load_explicit(stack, memory_order_relaxed);
-    do oldest->next = top;
-    while (!atomic_compare_exchange_weak(stack, &top, newest));
+typedef struct op_queue {
+    op *head, *last;
+} op_queue;
+
+static inline void queue_push(op_queue *queue, op *work) {
+    work->next = NULL;
+    if (queue->head)
+        queue->last->next = work;
+    else
+        queue->head = work;
+    queue->last = work;
+}
+
+static inline op *queue_pop(op_queue *queue) {
+    op *const work = queue->head;
+    queue->head = work->next;
+    return work;
+}
+
+/* Ops pass between threads without a lock, on a stack of batches. */
+typedef _Atomic(op *) op_channel;
+
+/* True if the channel was empty. */
+static inline bool channel_send(op_channel *channel, op_queue batch) {
+    op *top = atomic_load_explicit(channel, memory_order_relaxed);
+    batch.head->last_in_batch = batch.last;
+    do batch.last->next = top;
+    while (!atomic_compare_exchange_weak(channel, &top, batch.head));
     return !top;
 }
 
-static inline op *ops_reversed(op *list) {
-    op *reversed = NULL;
-    for (op *next; list; list = next) {
-        next = list->next;
-        list->next = reversed;
-        reversed = list;
+/* All that was sent, oldest first. */
+static inline op *channel_drain(op_channel *channel) {
+    op *drained = NULL;
+    for (op *batch = atomic_exchange(channel, NULL), *older; batch; batch = older) {
+        older = batch->last_in_batch->next;
+        batch->last_in_batch->next = drained;
+        drained = batch;
     }
-    return reversed;
+    return drained;
 }
 
 /* NULL without memory, and then the team has faulted. The functions below accept that NULL. */

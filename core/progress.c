@@ -18,7 +18,7 @@ static void retire_finished(hd_team *team) {
     if (atomic_load(&team->poked)) atomic_store(&team->poked, false);
     if (!atomic_load(&team->finished)) return;
     atomic_fetch_add_explicit(&team->retire_round, 1, memory_order_relaxed);
-    for (op *oldest = ops_reversed(atomic_exchange(&team->finished, NULL)), *next; oldest; oldest = next) {
+    for (op *oldest = channel_drain(&team->finished), *next; oldest; oldest = next) {
         next = oldest->next;
         if (next) op_prefetch(next, true);
         op_retire(oldest);
@@ -28,6 +28,7 @@ static void retire_finished(hd_team *team) {
 static void settle(hd_team *team) {
     retire_finished(team);
     if (team->on_progress) team->on_progress(team->progress_context);
+    team_send_posted(team);
     for (waiter *each = team->waiters; each; each = each->next) {
         if (each->rung || !each->ready(each->context)) continue;
         each->rung = true;
@@ -117,9 +118,9 @@ void timeline_ring_watchers(hd_team *team, timeline *line) {
         bell_ring(&team->workers[__builtin_ctzll(left)].door);
 }
 
-void team_report_finished(hd_team *team, op *newest, op *oldest) {
-    const point reached = newest->point; /* once listed, the op and its timeline may be reused */
-    ops_push(&team->finished, newest, oldest);
+void team_report_finished(hd_team *team, op_queue batch) {
+    const point reached = batch.last->point; /* once listed, the op and its timeline may be reused */
+    channel_send(&team->finished, batch);
     uint64_t seen = atomic_load(&reached.line->finished);
     while (seen < reached.sequence &&
            !atomic_compare_exchange_weak(&reached.line->finished, &seen, reached.sequence))

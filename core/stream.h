@@ -13,10 +13,6 @@ typedef struct event_slot {
     atomic_uint waiters;          /* threads that are issuing a wait on the event right now */
 } event_slot;
 
-typedef struct op_queue {
-    op *head, *last;
-} op_queue;
-
 typedef struct stream {
     timeline line;
 
@@ -53,7 +49,6 @@ void streams_free(device *target);
 size_t stream_issue(stream *self);
 /* True if ops finished. If `hurried`, it may leave the latest ops for next time. */
 bool stream_poll(stream *self, bool hurried);
-void stream_accept(stream *self, op *work);
 
 /* The event that honours a recorded point, as long as the stream gets no further ops. */
 void *stream_event_at(point when);

@@ -34,7 +34,7 @@ struct device {
     char label[64];      /* for messages */
     hd_device_info info;
 
-    _Alignas(CACHE_LINE) _Atomic(op *) inbox; /* newest first */
+    _Alignas(CACHE_LINE) op_channel inbox;
 
     /* These belong to its thread. */
     _Alignas(CACHE_LINE) struct stream *active;
@@ -43,6 +43,8 @@ struct device {
 
     /* These need the lock. */
     _Alignas(CACHE_LINE) struct stream *streams;
+    op_queue outbox;
+    size_t in_outbox;
     timeline *copy_streams[DIRECTIONS][2]; /* by urgency */
     timer *timers, *free_timers;
     hd_counters counters;
@@ -65,7 +67,7 @@ struct hd_team {
     _Alignas(CACHE_LINE) _Atomic(failure *) fault; /* once set, no body or copy runs */
     atomic_bool stopping;
 
-    _Alignas(CACHE_LINE) _Atomic(op *) finished; /* newest first; whoever has the lock retires them */
+    _Alignas(CACHE_LINE) op_channel finished; /* whoever has the lock retires them */
     atomic_bool poked;
     _Atomic uint64_t retire_round;
 
@@ -79,6 +81,7 @@ struct hd_team {
     void *progress_context;
 
     size_t ops_in_flight;
+    uint64_t full_outboxes; /* one bit for each device */
     uint64_t bind_order, mark_epoch;
     op *free_ops;
     vector_clock *free_clocks;
@@ -105,7 +108,9 @@ void team_stop(hd_team *team);
 /* Issues and polls the ops of the worker's devices until the team stops. */
 void worker_serve(hd_team *team, worker *self, size_t worker_count);
 void worker_enter(worker *self, device *target);
+/* With the lock. Ops go to the device's thread in batches, the last of them in team_unlock. */
 void device_post(device *target, op *work);
+void team_send_posted(hd_team *team);
 
 hd_status team_check_device(const hd_team *team, int number);
 const char *team_label(const hd_team *team, int number);
@@ -130,9 +135,8 @@ void team_wait_point(hd_team *team, point when);
 /* False if no op was in flight. */
 bool team_wait_idle(hd_team *team);
 
-/* From any thread. A runner reports ops of one timeline, linked from newest to oldest, and later makes
- * progress. */
-void team_report_finished(hd_team *team, op *newest, op *oldest);
+/* From any thread. A runner reports ops of one timeline, and later makes progress. */
+void team_report_finished(hd_team *team, op_queue batch);
 void team_make_progress(hd_team *team);
 /* Leaves that to another thread if one is at hand. A worker calls it after each poll; only a call that is not
  * `hurried` is sure to have an effect. */

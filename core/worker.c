@@ -5,6 +5,7 @@ enum {
     /* A query can take half as long as a launch, so a busy thread polls only this often. */
     POLL_EVERY_NS = MILLISECOND,
     POLL_EVERY_OPS = 96,
+    OPS_PER_BATCH = 32,
     POLL_SPIN_NS = 2 * MICROSECOND,
     KEEP_POLLING_NS = 500 * MICROSECOND,
     SHORTEST_NAP_NS = 20 * MICROSECOND,
@@ -12,8 +13,21 @@ enum {
     NAP_SHARE = 16 /* so that a completion is seen at most this fraction of the wait late */
 };
 
+static void send_outbox(device *target) {
+    if (channel_send(&target->inbox, target->outbox)) bell_ring(&target->owner->door);
+    target->outbox.head = NULL;
+    target->in_outbox = 0;
+    target->team->full_outboxes &= ~(UINT64_C(1) << target->number);
+}
+
 void device_post(device *target, op *work) {
-    if (ops_push(&target->inbox, work, work)) bell_ring(&target->owner->door);
+    queue_push(&target->outbox, work);
+    target->team->full_outboxes |= UINT64_C(1) << target->number;
+    if (++target->in_outbox == OPS_PER_BATCH) send_outbox(target);
+}
+
+void team_send_posted(hd_team *team) {
+    while (team->full_outboxes) send_outbox(team->devices[__builtin_ctzll(team->full_outboxes)]);
 }
 
 void worker_enter(worker *self, device *target) {
@@ -36,11 +50,11 @@ static void activate(device *target, stream *woken) {
 static bool sort_inbox(device *target) {
     if (!atomic_load(&target->inbox)) return false;
     bool ran = false;
-    for (op *work = ops_reversed(atomic_exchange(&target->inbox, NULL)), *next; work; work = next) {
+    for (op *work = channel_drain(&target->inbox), *next; work; work = next) {
         next = work->next;
         stream *const destination = work->point.line->stream;
         if (destination) {
-            stream_accept(destination, work);
+            queue_push(&destination->unissued, work);
             activate(target, destination);
         } else {
             op_run_alone(work);

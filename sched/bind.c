@@ -5,6 +5,7 @@
 void bind_enqueue(task *ready) {
     hd_runtime *const rt = ready->rt;
     rt->ready++;
+    if (ready->device == ANY_DEVICE) ready->device = placement_obvious_device(ready);
     if (ready->kind != TASK_BODY || ready->device == HD_HOST) {
         heap_push(&rt->ready_anytime, &ready->rank);
     } else if (ready->device == ANY_DEVICE) {
@@ -12,6 +13,7 @@ void bind_enqueue(task *ready) {
     } else {
         ready->cost_ns = placement_estimate(ready, ready->device)->cost_ns;
         rt->loads[ready->device].tied_ns += ready->cost_ns;
+        rt->with_tied_tasks |= UINT64_C(1) << ready->device;
         heap_push(&rt->loads[ready->device].ready, &ready->rank);
     }
 }
@@ -19,21 +21,23 @@ void bind_enqueue(task *ready) {
 static void prefer_if_room(const hd_runtime *rt, heap *queue, uint64_t devices, heap **best) {
     if (!queue->top || ((*best)->top && !heap_before(queue->top, (*best)->top))) return;
     for (; devices && *best != queue; devices &= devices - 1)
-        if (placement_has_room(rt, __builtin_ctzll(devices), container_of(queue->top, task, rank)))
+        if (load_has_room(&rt->loads[__builtin_ctzll(devices)], container_of(queue->top, task, rank)))
             *best = queue;
 }
 
 /* The first ready task, by priority and then by age, that some device has room for. */
 static task *next_to_bind(hd_runtime *rt) {
     heap *best = &rt->ready_anytime;
-    for (int number = 0; number < rt->team->device_count; number++)
-        prefer_if_room(rt, &rt->loads[number].ready, UINT64_C(1) << number, &best);
+    for (uint64_t left = rt->with_tied_tasks; left; left &= left - 1)
+        prefer_if_room(rt, &rt->loads[__builtin_ctzll(left)].ready, left & -left, &best);
     for (size_t set = 1; set < BACKEND_SETS; set++)
         prefer_if_room(rt, &rt->ready_for[set], rt->backend_devices[set], &best);
     if (!best->top) return NULL;
     task *const next = container_of(heap_pop(best), task, rank);
     rt->ready--;
-    if (next->cost_ns) rt->loads[next->device].tied_ns -= next->cost_ns;
+    if (!next->cost_ns) return next;
+    rt->loads[next->device].tied_ns -= next->cost_ns;
+    if (!best->top) rt->with_tied_tasks &= ~(UINT64_C(1) << next->device);
     return next;
 }
 
@@ -138,7 +142,7 @@ static void bind_unwrap(task *self) {
 static void bind_task(task *self) {
     if (self->device == ANY_DEVICE) {
         self->device = placement_choose_device(self);
-        if (!placement_has_room(self->rt, self->device, self)) {
+        if (!load_has_room(&self->rt->loads[self->device], self)) {
             bind_enqueue(self);
             return;
         }

@@ -15,7 +15,7 @@ estimate *estimate_for(estimates *known, estimate_key key) {
     estimate *entry = NULL;
     for (size_t i = 0; i < PROBES; i++) {
         entry = &known->table[(home + i) % ESTIMATES];
-        if (entry->key.body == key.body && entry->key.size_class == key.size_class) return entry;
+        if (estimate_is_for(entry, key)) return entry;
         if (!entry->key.body) break;
     }
     *entry = (estimate){.key = key, .cost_ns = GUESS_NS};

@@ -23,7 +23,11 @@ typedef struct estimates {
     estimate table[ESTIMATES];
 } estimates;
 
-/* Valid until the next call. An unknown key gets a guess. */
+static inline bool estimate_is_for(const estimate *self, estimate_key key) {
+    return self->key.body == key.body && self->key.size_class == key.size_class;
+}
+
+/* An unknown key gets a guess, perhaps in another key's place. */
 estimate *estimate_for(estimates *known, estimate_key key);
 /* Called once for each task bound. */
 bool estimate_wants_sample(estimate *self);

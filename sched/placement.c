@@ -2,7 +2,7 @@
 #include "stream.h"
 
 enum {
-    DEVICE_WINDOW_NS = 2 * MILLISECOND,
+
     COPY_LATENCY_NS = 15 * MICROSECOND,
     COPY_BYTES_PER_NS = 20,
     GAIN_TO_MOVE = 2 /* between devices that are all busy, moving data only adds work */
@@ -17,16 +17,11 @@ typedef struct candidate {
 estimate *placement_estimate(task *self, int number) {
     size_t bytes = 1;
     for (size_t i = 0; i < self->uses.count; i++) bytes += self->uses.at[i].capacity;
-    self->timing.body = backend_of(self->rt, number) == ON_CUDA_DEVICES ? self->cuda : self->cpu;
-    self->timing.size_class = (unsigned)__builtin_clzll(bytes | 1) / 2;
-    return estimate_for(&self->rt->estimates, self->timing);
-}
-
-bool placement_has_room(const hd_runtime *rt, int number, const task *self) {
-    const device_load *const load = &rt->loads[number];
-    return load->bound_ns - load->finished_ns < DEVICE_WINDOW_NS ||
-           load->by_urgency[task_is_urgent(self)].unfinished <
-               rt->team->devices[number]->backend->tasks_ahead;
+    const estimate_key key = {backend_of(self->rt, number) == ON_CUDA_DEVICES ? self->cuda : self->cpu,
+                              (unsigned)__builtin_clzll(bytes | 1) / 2};
+    if (!self->timing || !estimate_is_for(self->timing, key))
+        self->timing = estimate_for(&self->rt->estimates, key);
+    return self->timing;
 }
 
 /* Estimated time until the task's inputs have been written. */
@@ -72,6 +67,22 @@ static bool is_better(const candidate *option, const candidate *best, bool brief
     return option->start_ns < best->start_ns;
 }
 
+static bool fits(const task *self, int number) {
+    return replicas_missing_bytes(self, number) <= memory_pool_room(team_memory(self->rt->team, number));
+}
+
+/* A short cut to what placement_choose_device would find, for the tasks where its time matters. */
+int placement_obvious_device(task *self) {
+    uint64_t homes = self->rt->backend_devices[self->backends];
+    for (size_t i = 0; i < self->uses.count; i++)
+        if (self->uses.at[i].mode & HD_READ) homes &= self->uses.at[i].data->on_devices;
+    if (!homes || homes & (homes - 1)) return ANY_DEVICE;
+    const int home = __builtin_ctzll(homes);
+    if (!placement_estimate(self, home)->brief || !fits(self, home)) return ANY_DEVICE;
+    self->rt->last_chosen = home;
+    return home;
+}
+
 int placement_choose_device(task *self) {
     hd_runtime *const rt = self->rt;
     const uint64_t eligible = rt->backend_devices[self->backends];
@@ -81,11 +92,10 @@ int placement_choose_device(task *self) {
     candidate best = {.device = ANY_DEVICE}, best_with_room = best;
     for (int i = 0, number = rt->last_chosen; i < count; i++) {
         number = number + 1 < count ? number + 1 : 0; /* equals take turns */
-        if (!(eligible >> number & 1)) continue;
-        if (replicas_missing_bytes(self, number) > memory_pool_room(team_memory(rt->team, number))) continue;
+        if (!(eligible >> number & 1) || !fits(self, number)) continue;
         const candidate option = consider(self, number, inputs_ns);
         if (is_better(&option, &best, brief)) best = option;
-        if (placement_has_room(rt, number, self) && is_better(&option, &best_with_room, brief))
+        if (load_has_room(&rt->loads[number], self) && is_better(&option, &best_with_room, brief))
             best_with_room = option;
     }
     if (best.device == ANY_DEVICE) return first_eligible; /* where binding will say that it does not fit */
@@ -146,7 +156,7 @@ point placement_emit(task *self, op *work) {
     self->cost_ns = expected->cost_ns;
     chosen->pending_ns += self->cost_ns;
     load->bound_ns += self->cost_ns;
-    set->unfinished++;
+    load->unfinished[task_is_urgent(self)]++;
     for (size_t i = 0; i < self->uses.count; i++) {
         if (!(self->uses.at[i].mode & HD_WRITE)) continue;
         self->uses.at[i].data->written_on = self->device;
@@ -155,11 +165,11 @@ point placement_emit(task *self, op *work) {
     return op_emit(work, chosen->line);
 }
 
-void placement_finish(const task *self, const op *work) {
+void placement_finish(task *self, const op *work) {
     device_load *const load = &self->rt->loads[self->device];
     self->lane->pending_ns -= self->cost_ns;
     load->finished_ns += self->cost_ns;
-    load->by_urgency[task_is_urgent(self)].unfinished--;
+    load->unfinished[task_is_urgent(self)]--;
     if (work->run_ns && !self->outcome)
-        estimate_learn(estimate_for(&self->rt->estimates, self->timing), work->run_ns, work->issue_ns);
+        estimate_learn(placement_estimate(self, self->device), work->run_ns, work->issue_ns);
 }

@@ -4,7 +4,7 @@
 
 #include "task.h"
 
-enum { MOST_LANES = 16 };
+enum { MOST_LANES = 16, DEVICE_WINDOW_NS = 2 * MILLISECOND };
 
 /* A stream for tasks. */
 typedef struct lane {
@@ -16,24 +16,32 @@ typedef struct lane {
 typedef struct lane_set {
     lane lanes[MOST_LANES];
     lane *brief; /* where brief tasks gather */
-    size_t unfinished;
 } lane_set;
 
 typedef struct device_load {
     heap ready;                    /* tasks tied to the device that wait for room */
     int64_t tied_ns;               /* their estimated work */
     int64_t bound_ns, finished_ns; /* all work ever bound to it, and the part that has finished */
+    size_t tasks_ahead;
+    size_t unfinished[2]; /* by urgency */
     lane_set by_urgency[2];
 } device_load;
 
 static inline bool task_is_urgent(const task *self) { return self->rank.priority > 0; }
 
+static inline bool load_has_room(const device_load *load, const task *self) {
+    return load->bound_ns - load->finished_ns < DEVICE_WINDOW_NS ||
+           load->unfinished[task_is_urgent(self)] < load->tasks_ahead;
+}
+
 estimate *placement_estimate(task *self, int number);
-bool placement_has_room(const hd_runtime *rt, int number, const task *self);
+
+/* The device that a ready task is best off on whatever the load, or ANY_DEVICE. */
+int placement_obvious_device(task *self);
 /* It may be a device without room, if that one has the data. */
 int placement_choose_device(task *self);
 /* Emits a task's op, whose waits are known, on the stream where it loses least. */
 point placement_emit(task *self, op *work);
-void placement_finish(const task *self, const op *work);
+void placement_finish(task *self, const op *work);
 
 #endif

@@ -12,6 +12,8 @@ static bool init(hd_runtime *rt) {
     rt->last_chosen = team->device_count - 1;
     rt->ungrouped = group_new(rt);
     rt->loads = calloc((size_t)team->device_count, sizeof *rt->loads);
+    for (int number = 0; rt->loads && number < team->device_count; number++)
+        rt->loads[number].tasks_ahead = team->devices[number]->backend->tasks_ahead;
     team_lock(team);
     team->on_progress = bind_ready_tasks;
     team->progress_context = rt;

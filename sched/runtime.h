@@ -26,6 +26,7 @@ struct hd_runtime {
     /* Ready tasks that are not tied to a device: those that need no room, and the others by backends. */
     heap ready_anytime, ready_for[BACKEND_SETS];
     size_t ready;
+    uint64_t with_tied_tasks;               /* one bit for each device that has ready tasks of its own */
     uint64_t backend_devices[BACKEND_SETS]; /* the devices of each set of backends */
     device_load *loads;
     int last_chosen;

@@ -62,7 +62,7 @@ struct task {
     size_t scratch_bytes;
     block *scratch;
 
-    estimate_key timing;
+    estimate *timing; /* where it was last found */
     int64_t cost_ns;
     struct lane *lane;
     point point;
