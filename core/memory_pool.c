@@ -95,7 +95,7 @@ static void retire_allocate(op *work) {
 }
 
 static block *allocate(memory_pool *pool, size_t size) {
-    block *const made = calloc(1, sizeof *made);
+    block *const made = calloc_aligned(sizeof *made);
     if (!made) return NULL;
     *made = (block){.buffer = {.bytes = size, .device = pool->device}, .pool = pool};
     op *const work = service_op(made, run_allocate, retire_allocate);

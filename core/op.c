@@ -12,7 +12,7 @@ static timeline *timeline_new(hd_team *team) {
 }
 
 op *op_new(hd_team *team, op_kind kind, int device) {
-    if (!team->free_ops) team->free_ops = calloc(1, sizeof(op));
+    if (!team->free_ops) team->free_ops = calloc_aligned(sizeof(op));
     if (!team->idle_timelines) team->idle_timelines = timeline_new(team);
     op *const self = team->free_ops;
     if (!self || !team->idle_timelines) {
@@ -21,7 +21,7 @@ op *op_new(hd_team *team, op_kind kind, int device) {
     }
     team->free_ops = self->next;
     self->waits.count = self->accesses.count = 0;
-    memset(&self->team, 0, sizeof *self - offsetof(op, team));
+    memset(&self->team, 0, offsetof(op, accesses) - offsetof(op, team));
     self->team = team;
     self->kind = kind;
     self->device = device;

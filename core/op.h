@@ -111,48 +111,50 @@ typedef struct fill_args {
     unsigned char pattern[8];
 } fill_args;
 
+/* What the runner reads comes first, on few cache lines. */
 struct op {
     op *next, *last_in_batch;
+    point point;
     VEC(point) waits;
-    VEC(access_range) accesses;
 
-    /* From here on it is zeroed for reuse. */
+    /* From here up to `accesses` it is zeroed for reuse. */
     hd_team *team;
     op_kind kind;
-    runner runs;
     int device;
     bool brief;    /* expected to take no longer than its launch */
     bool measure;  /* fill in the two times, if that is convenient */
     bool announce; /* poke the team once it is recorded */
-    point point;
-    const char *name;
+    runner runs;
     void (*run)(op *self, void *cuda_stream); /* OP_RUN; without the lock, unless RUN_UNDER_LOCK */
-    void (*retire)(op *self);
     void *owner;
-    const void *also_reads; /* a hint: what `run` and `retire` will read besides the owner */
+    const void *also_reads; /* a hint: what `run` will read besides the owner */
     struct timer *timer;    /* stamped behind the op */
-    failure *fault;         /* the device failed before it confirmed the op; the team holds the reference */
-    int64_t issue_ns, run_ns;
+    size_t waits_passed;
 
+    const char *name;
+    void (*retire)(op *self);
+    failure *fault; /* the device failed before it confirmed the op; the team holds the reference */
+    int64_t issue_ns, run_ns;
     uint64_t bind_order;
     vector_clock *clock;
-    size_t waits_elided, waits_passed;
+    size_t waits_elided;
     op *watchers;
     heap_node in_pool;
     union {
         copy_args copy;
         fill_args fill;
     };
+    VEC(access_range) accesses;
 };
 
 static inline bool point_pending(point when) { return when.line && when.line->retired < when.sequence; }
 
 /* An op and its owner were last written on another core; fetching them early hides that behind other work. */
 static inline void op_prefetch(const op *self, bool to_write) {
-    enum { OWNER_LINES = 7, OTHER_LINES = 3 };
+    enum { OP_LINES = 2, OWNER_LINES = 3, OTHER_LINES = 3 };
     for (size_t i = 0; self->owner && i < OWNER_LINES; i++) prefetch(self->owner, i, to_write);
     for (size_t i = 0; self->also_reads && i < OTHER_LINES; i++) prefetch(self->also_reads, i, to_write);
-    for (size_t i = 0; self->next && i <= sizeof(op) / CACHE_LINE; i++) prefetch(self->next, i, to_write);
+    for (size_t i = 0; self->next && i < OP_LINES; i++) prefetch(self->next, i, to_write);
 }
 
 typedef struct op_queue {

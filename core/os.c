@@ -30,6 +30,7 @@ size_t physical_memory(void) { return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)
 
 void *calloc_aligned(size_t bytes) {
     void *memory = NULL;
+    bytes = (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
     return posix_memalign(&memory, CACHE_LINE, bytes) ? NULL : memset(memory, 0, bytes);
 }
 

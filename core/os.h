@@ -13,7 +13,7 @@ enum { FOREVER = -1 };
 int64_t clock_ns(void);
 size_t available_cores(void);
 size_t physical_memory(void);
-/* Zeroed and aligned to a cache line; release with free. */
+/* Zeroed, and on cache lines of its own; release with free. */
 void *calloc_aligned(size_t bytes);
 void thread_name(const char *role, size_t number);
 /* Asks the kernel not to stretch this thread's short sleeps. */

@@ -76,7 +76,7 @@ void team_poke(hd_team *team) {
     team_make_progress(team);
 }
 
-static void sleep_unlocked(hd_team *team, waiter *self, int64_t limit_ns) {
+static void sleep_unlocked(hd_team *team, waiter *self, int64_t spin_ns, int64_t limit_ns) {
     bell own_door = {0};
     const bool is_steward = team->spin_ns && !atomic_exchange(&team->has_steward, true);
     self->door = is_steward ? &team->steward_door : &own_door;
@@ -84,7 +84,7 @@ static void sleep_unlocked(hd_team *team, waiter *self, int64_t limit_ns) {
     self->next = team->waiters;
     team->waiters = self;
     team_unlock(team);
-    bell_wait(self->door, team->spin_ns, limit_ns);
+    bell_wait(self->door, spin_ns, limit_ns);
     team_lock(team);
     waiter **link = &team->waiters;
     while (*link != self) link = &(*link)->next;
@@ -96,10 +96,11 @@ static void sleep_unlocked(hd_team *team, waiter *self, int64_t limit_ns) {
 bool team_wait(hd_team *team, bool (*ready)(const void *context), const void *context, int64_t limit_ns) {
     waiter self = {.ready = ready, .context = context};
     const int64_t deadline = limit_ns == FOREVER ? 0 : clock_ns() + limit_ns;
-    while (!ready(context)) {
+    /* Only a wait that may be short is worth spinning for. */
+    for (int64_t spin_ns = team->spin_ns; !ready(context); spin_ns = 0) {
         const int64_t left = deadline ? deadline - clock_ns() : FOREVER;
         if (deadline && left <= 0) return false;
-        sleep_unlocked(team, &self, left);
+        sleep_unlocked(team, &self, spin_ns, left);
     }
     return true;
 }

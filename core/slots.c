@@ -27,7 +27,7 @@ void *slots_take(slots *table) {
         object->id += ONE_GENERATION;
     } else {
         if (table->all.count == ONE_GENERATION) return NULL;
-        object = calloc(1, table->object_bytes);
+        object = calloc_aligned(table->object_bytes);
         if (!object) return NULL;
         object->id = table->first_generation << INDEX_BITS | table->all.count;
         if (!vec_push(&table->all, object)) {

@@ -26,6 +26,7 @@ struct datum {
     uint64_t on_devices;
     failure *lost; /* the version has no replica, as its writer could not be bound */
     int written_on;
+    const estimate *written_as;
     int64_t written_by_ns; /* when that device's finished work reaches this, the writer is done */
 };
 

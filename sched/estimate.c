@@ -23,7 +23,7 @@ estimate *estimate_for(estimates *known, estimate_key key) {
 }
 
 bool estimate_wants_sample(estimate *self) {
-    if (self->samples >= SAMPLES_KEPT &&
+    if (self->samples >= SAMPLES_TO_TRUST &&
         ++self->unmeasured < (self->brief ? BRIEF_SAMPLE_EVERY : SAMPLE_EVERY))
         return false;
     self->unmeasured = 0;

@@ -9,7 +9,7 @@ typedef struct estimate_key {
     unsigned size_class;
 } estimate_key;
 
-enum { SAMPLES_KEPT = 3, ESTIMATES = 512 };
+enum { SAMPLES_KEPT = 3, SAMPLES_TO_TRUST = 32, ESTIMATES = 512 };
 
 typedef struct estimate {
     estimate_key key;

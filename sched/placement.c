@@ -53,17 +53,25 @@ static candidate consider(const task *self, int number, int64_t inputs_ns) {
     return option;
 }
 
-/* A brief task never pays for a copy, which takes longer to issue than the task itself. */
-static bool is_worth_copying(const candidate *farther, const candidate *nearer, bool brief) {
-    return !brief && farther->start_ns * GAIN_TO_MOVE < nearer->start_ns;
+/* A brief task never pays for a copy, which takes longer to issue than the task itself. Nor does a chain of
+ * one kind of task move while its time is unsure: first launches are slow, and that is no lasting imbalance.
+ */
+static bool stays_with_data(const task *self, const estimate *expected) {
+    for (size_t i = 0; expected->samples < SAMPLES_TO_TRUST && i < self->uses.count; i++)
+        if (self->uses.at[i].mode == HD_RW && self->uses.at[i].data->written_as == expected) return true;
+    return expected->brief;
 }
 
-static bool is_better(const candidate *option, const candidate *best, bool brief) {
+static bool is_worth_copying(const candidate *farther, const candidate *nearer, bool stays) {
+    return !stays && farther->start_ns * GAIN_TO_MOVE < nearer->start_ns;
+}
+
+static bool is_better(const candidate *option, const candidate *best, bool stays) {
     if (best->device == ANY_DEVICE) return true;
-    if (option->copy_ns > best->copy_ns) return is_worth_copying(option, best, brief);
-    if (option->copy_ns < best->copy_ns) return !is_worth_copying(best, option, brief);
+    if (option->copy_ns > best->copy_ns) return is_worth_copying(option, best, stays);
+    if (option->copy_ns < best->copy_ns) return !is_worth_copying(best, option, stays);
     /* Following the previous task draws brief tasks that share data together, and then their copies end. */
-    if (brief && option->copy_ns && option->has_an_input && option->got_previous_task) return true;
+    if (stays && option->copy_ns && option->has_an_input && option->got_previous_task) return true;
     return option->start_ns < best->start_ns;
 }
 
@@ -87,15 +95,15 @@ int placement_choose_device(task *self) {
     hd_runtime *const rt = self->rt;
     const uint64_t eligible = rt->backend_devices[self->backends];
     const int count = rt->team->device_count, first_eligible = __builtin_ctzll(eligible);
-    const bool brief = placement_estimate(self, first_eligible)->brief;
+    const bool stays = stays_with_data(self, placement_estimate(self, first_eligible));
     const int64_t inputs_ns = inputs_ready_ns(self);
     candidate best = {.device = ANY_DEVICE}, best_with_room = best;
     for (int i = 0, number = rt->last_chosen; i < count; i++) {
         number = number + 1 < count ? number + 1 : 0; /* equals take turns */
         if (!(eligible >> number & 1) || !fits(self, number)) continue;
         const candidate option = consider(self, number, inputs_ns);
-        if (is_better(&option, &best, brief)) best = option;
-        if (load_has_room(&rt->loads[number], self) && is_better(&option, &best_with_room, brief))
+        if (is_better(&option, &best, stays)) best = option;
+        if (load_has_room(&rt->loads[number], self) && is_better(&option, &best_with_room, stays))
             best_with_room = option;
     }
     if (best.device == ANY_DEVICE) return first_eligible; /* where binding will say that it does not fit */
@@ -160,6 +168,7 @@ point placement_emit(task *self, op *work) {
     for (size_t i = 0; i < self->uses.count; i++) {
         if (!(self->uses.at[i].mode & HD_WRITE)) continue;
         self->uses.at[i].data->written_on = self->device;
+        self->uses.at[i].data->written_as = expected;
         self->uses.at[i].data->written_by_ns = load->bound_ns;
     }
     return op_emit(work, chosen->line);

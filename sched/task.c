@@ -6,7 +6,7 @@ enum { FAILURES_KEPT = 16384, COPIES_KEPT_BYTES = 4096 };
 task *task_new(hd_runtime *rt, task_kind kind, const char *name) {
     task *const self = slots_take(&rt->tasks);
     if (!self) return NULL;
-    memset(&self->rt, 0, sizeof *self - offsetof(task, rt));
+    memset(&self->rt, 0, offsetof(task, successors) - offsetof(task, rt));
     self->rt = rt;
     self->kind = kind;
     self->name = name;

@@ -35,52 +35,50 @@ typedef struct use {
     bool stays_valid; /* even if the task fails */
 } use;
 
+/* What its op reads when it runs comes first, on few cache lines. */
 struct task {
     slot slot;
-    uint64_t forgotten_id; /* the outcomes of this slot's tasks up to here are no longer known */
     VEC(use) uses;
-    VEC(task *) successors; /* that it still holds up */
-    VEC(task *) after;      /* explicit predecessors, whose outcome it needs */
-    VEC(char) copies;       /* of the arguments and the name */
+    VEC(task *) after; /* explicit predecessors, whose outcome it needs */
 
-    /* From here on it is zeroed for reuse. */
+    /* From here up to `successors` it is zeroed for reuse. */
     hd_runtime *rt;
     task_kind kind;
-    task_state state;
-    size_t references, unmet;
-    heap_node rank; /* its priority and place in submission order */
+    bool inherits_length; /* use 1 starts with the length of use 0 */
+    bool skipped;         /* `outcome` is that of the task to blame */
+    failure *outcome;     /* these two are set when its op runs, without the lock */
     const char *name;
     const void *args;
     hd_body cpu, cuda;
     group *group;
+    block *scratch;
+    size_t scratch_bytes;
+    struct pipeline_item *item;
+    void (*on_free)(void *context); /* of an unwrap */
+    void *context;
+    void (*on_finish)(task *self);
+    failure *fault; /* the team's, if its device failed under it */
+
+    task_state state;
     int device;        /* ANY_DEVICE until placed */
     unsigned backends; /* where it may still go */
     bool has_handle;
-    bool write_back;      /* an unwrap */
-    bool abandoned;       /* an acquire that nobody waits for any more */
-    bool inherits_length; /* use 1 starts with the length of use 0 */
-    size_t scratch_bytes;
-    block *scratch;
-
+    bool blamed;     /* for the fault */
+    bool write_back; /* an unwrap */
+    bool abandoned;  /* an acquire that nobody waits for any more */
+    size_t references, unmet;
+    heap_node rank;   /* its priority and place in submission order */
     estimate *timing; /* where it was last found */
     int64_t cost_ns;
     struct lane *lane;
     point point;
-
-    /* Set when its op runs, without the lock. */
-    failure *outcome;
-    bool skipped; /* `outcome` is that of the task to blame */
-
-    failure *fault; /* the team's, if its device failed under it */
-    bool blamed;
-    void (*on_finish)(task *self);
-    void (*on_free)(void *context);
-    void *context; /* for those two */
-    struct pipeline_item *item;
-
     pthread_t holder; /* of an acquire */
     LIST_ENTRY(task) acquire_link;
     task *next_failed;
+
+    VEC(task *) successors; /* that it still holds up */
+    VEC(char) copies;       /* of the arguments and the name */
+    uint64_t forgotten_id;  /* the outcomes of this slot's tasks up to here are no longer known */
 };
 
 /* Names a task for as long as it is unfinished, without keeping it alive. */

@@ -79,3 +79,7 @@ foreach(spec cuda:0 cuda:0/4 cuda:0x3 cuda:0+host:2)
   heddle_runtime_test(runtime/${spec} test_runtime ${spec})
   heddle_runtime_test(fault/${spec} test_gpu_fault ${spec})
 endforeach()
+
+if(NOT HEDDLE_SANITIZE)
+  include(mutants.cmake)
+endif()

@@ -59,7 +59,8 @@ typedef struct hd_unwrap_desc {
 /* Lends the caller's memory to the runtime. Wrapped ranges that tasks write must not overlap. */
 HD_API hd_status hd_wrap_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size, hd_data *data);
 /* Ends the loan behind the tasks submitted so far. Waits, unless there is an `on_free`; a wait that finds the
- * values invalid returns HD_ERR_SKIPPED, and the datum is gone all the same. `desc` may be NULL. */
+ * values invalid returns HD_ERR_SKIPPED, and the datum is gone all the same. `desc` may be NULL.
+ * On a datum from hd_alloc it is hd_free. */
 HD_API hd_status hd_unwrap_sized(hd_runtime *rt, hd_data data, const hd_unwrap_desc *desc, size_t size);
 /* A datum that the runtime owns. It reads as zeros at first, and takes memory only where it is used. */
 HD_API hd_status hd_alloc_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size, hd_data *data);
