@@ -8,8 +8,6 @@ foreach(part IN LISTS heddle_parts)
 endforeach()
 
 if(TARGET heddle_cli)
-  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_property(TARGET heddle_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
   install(TARGETS heddle_cli)
 endif()
 

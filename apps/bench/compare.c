@@ -179,7 +179,7 @@ static void print_case(const contest *c, const bench_case *chosen, entrant *entr
 /* ---- The whole ---- */
 
 static void run_case(contest *c, const bench_case *chosen, hd_runtime *rt) {
-    const bench_job job = {.rt = rt, .gpu = first_gpu(rt), .work = c->work};
+    const bench_job job = {.rt = rt, .devices = c->args.devices, .gpu = first_gpu(rt), .work = c->work};
     if (!c->started) {
         print_heading(c, rt);
         find_impls(c, job.gpu >= 0);

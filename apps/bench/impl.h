@@ -8,8 +8,9 @@
 /* What the impls of one case share. */
 typedef struct bench_job {
     hd_runtime *rt;
-    int gpu;          /* the CUDA number of the first GPU among the devices, or -1 */
-    const void *work; /* of the benchmark's own type */
+    const char *devices; /* its spec */
+    int gpu;             /* the CUDA number of the first GPU among the devices, or -1 */
+    const void *work;    /* of the benchmark's own type */
 } bench_job;
 
 /* NULL, or why something failed. Use the text before the next call. */

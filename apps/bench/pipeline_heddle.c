@@ -47,19 +47,28 @@ static bench_error pump(hd_pipeline *pipeline, const pipeline_work *work) {
 }
 
 /* Making and destroying the pipeline are timed, with whatever they allocate or pin. */
-static bench_error run(const bench_job *job, void *state, double *seconds) {
-    const pipeline_work *work = job->work;
-    failure *kept = state;
+static bench_error run_on(hd_runtime *rt, const pipeline_work *work, failure *kept, double *seconds) {
     const hd_stage stage = {.name = "map", .cpu = map_cpu, .cuda = BENCH_WITH_CUDA(map_cuda)};
     const hd_pipeline_desc desc = {.stages = &stage, .stage_count = 1, .depth = work->depth};
     const double start = bench_now();
     hd_pipeline *pipeline = NULL;
-    if (hd_pipeline_create(job->rt, &desc, &pipeline)) return hd_last_error();
+    if (hd_pipeline_create(rt, &desc, &pipeline)) return hd_last_error();
     const bench_error error = pump(pipeline, work);
     if (error) snprintf(kept->text, sizeof kept->text, "%s", error);
     hd_pipeline_destroy(pipeline);
     *seconds = bench_now() - start;
     return error ? kept->text : NULL;
+}
+
+/* A runtime keeps the staging buffers that it pins, so only a new one has that cost in every run. */
+static bench_error run(const bench_job *job, void *state, double *seconds) {
+    const pipeline_work *work = job->work;
+    if (work->pinned) return run_on(job->rt, work, state, seconds);
+    hd_runtime *fresh = NULL;
+    if (hd_create(&(hd_config){.devices = job->devices}, &fresh)) return hd_last_error();
+    const bench_error error = run_on(fresh, work, state, seconds);
+    hd_destroy(fresh);
+    return error;
 }
 
 const bench_ops pipeline_heddle = {sizeof(failure), NULL, run, NULL};
