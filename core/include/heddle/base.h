@@ -68,6 +68,13 @@ typedef struct hd_device_info {
     int32_t compute_capability; /* 90 for 9.0; 0 on host devices */
 } hd_device_info;
 
+/* Memory that the host and every device can use where it lies. */
+typedef enum hd_memory_kind {
+    HD_MEMORY_DEFAULT,
+    HD_MEMORY_MAPPED, /* pinned host memory, which kernels reach over the bus */
+    HD_MEMORY_MANAGED /* CUDA's managed memory, which migrates to whoever touches or prefetches it */
+} hd_memory_kind;
+
 /* Totals since creation. A copy counts for the device that it fills, a download for the one that it leaves.
  */
 typedef struct hd_counters {
@@ -83,6 +90,8 @@ typedef struct hd_counters {
     uint64_t waits_elided;      /* those that stream order, another wait or completion made needless */
     uint64_t memory_bytes;      /* allocated now, blocks kept for reuse included */
     uint64_t peak_memory_bytes; /* under HD_ALL_DEVICES, the sum of the peaks */
+    uint64_t evictions;         /* replicas given up to stay within a device's memory */
+    uint64_t bytes_evicted;     /* the capacity of those that had to be written back first */
 } hd_counters;
 
 /* A body is the code of a task, a pipeline stage or a launch. It returns 0, or anything else to fail.

@@ -28,6 +28,23 @@ HD_API hd_team *hd_runtime_team(hd_runtime *rt);
  * submitted failure among the tasks that are in no group. */
 HD_API hd_status hd_wait(hd_runtime *rt);
 
+enum { HD_ANYWHERE = 0, HD_ON_DEVICE = 1, HD_ON_HOST = 2 };
+
+typedef struct hd_place {
+    int32_t kind;
+    int32_t device;
+} hd_place;
+
+HD_API inline hd_place hd_on_device(int device) {
+    const hd_place place = {HD_ON_DEVICE, device};
+    return place;
+}
+/* In the host's pool, on host memory. */
+HD_API inline hd_place hd_on_host(void) {
+    const hd_place place = {HD_ON_HOST, 0};
+    return place;
+}
+
 /* ---- Data ---- */
 
 typedef struct hd_data {
@@ -38,16 +55,21 @@ typedef struct hd_shape {
     size_t element_bytes; /* default 1 */
     size_t rows;          /* default 1 */
     size_t columns;       /* default: as many as fit */
-    size_t pitch;         /* bytes from row to row, the same on every device; gaps are never copied */
+    size_t pitch;         /* bytes from row to row; gaps are never copied */
     size_t reserved[4];
 } hd_shape;
 
 typedef struct hd_data_desc {
     const char *name;
-    void *host;    /* hd_wrap: the caller's memory, valid until unwrapped; hd_alloc: NULL */
+    void *host;    /* hd_wrap: the caller's host or device memory, valid until unwrapped; hd_alloc: NULL */
     size_t bytes;  /* the capacity; default: what the shape spans */
     size_t length; /* the bytes in use at first; default all */
     hd_shape shape;
+    /* An hd_memory_kind. Tasks use such data where it lies, with no replicas, and managed memory is
+     * prefetched for them. hd_wrap recognises managed memory by itself, and takes HD_MEMORY_MAPPED for pinned
+     * memory. */
+    uint64_t memory;
+    hd_place on; /* hd_wrap of device memory: which slice of its GPU it counts for; default the first */
 } hd_data_desc;
 
 typedef struct hd_unwrap_desc {
@@ -69,12 +91,16 @@ HD_API hd_status hd_free(hd_runtime *rt, hd_data data);
 /* Queues a write-back behind the last writer. Never waits for it. */
 HD_API hd_status hd_flush(hd_runtime *rt, hd_data data);
 
-enum { HD_READ = 1, HD_WRITE = 2, HD_RW = 3 };
+/* Starts bringing the current values to a device, behind the last writer. It is a hint: it is dropped if only
+ * data that tasks wait for could make room, and the replica may be evicted again. Never waits. */
+HD_API hd_status hd_prefetch(hd_runtime *rt, hd_data data, int device);
+
+enum { HD_READ = 1, HD_WRITE = 2, HD_RW = 3, HD_IN_PLACE = 4, HD_REDUCE = 8 };
 
 typedef struct hd_use {
     hd_data data;
     uint32_t mode;
-    uint32_t reserved;
+    uint32_t operation; /* of HD_REDUCE */
 } hd_use;
 
 HD_API inline hd_use hd_read(hd_data data) {
@@ -88,6 +114,46 @@ HD_API inline hd_use hd_write(hd_data data) {
 }
 HD_API inline hd_use hd_rw(hd_data data) {
     const hd_use use = {data, HD_RW, 0};
+    return use;
+}
+
+/* As hd_read, but where a peer has a replica and this device has none, the body gets the peer's. */
+HD_API inline hd_use hd_read_in_place(hd_data data) {
+    const hd_use use = {data, HD_READ | HD_IN_PLACE, 0};
+    return use;
+}
+
+/* ---- Reductions ---- */
+
+typedef enum hd_type { HD_I8, HD_U8, HD_I32, HD_U32, HD_I64, HD_U64, HD_F32, HD_F64 } hd_type;
+/* Integers wrap around. HD_MIN and HD_MAX give NaN if either side is. The last three take integers only. */
+typedef enum hd_combine { HD_SUM = 1, HD_PRODUCT, HD_MIN, HD_MAX, HD_AND, HD_OR, HD_XOR } hd_combine;
+
+/* An associative way to combine arrays, element by element. */
+typedef struct hd_operation {
+    uint32_t id;
+} hd_operation;
+
+HD_API inline hd_operation hd_builtin(hd_combine combine, hd_type type) {
+    const hd_operation operation = {(uint32_t)combine << 8 | (uint32_t)type};
+    return operation;
+}
+
+typedef struct hd_operation_desc {
+    const char *name;     /* copied */
+    size_t element_bytes; /* at most 256 */
+    const void *identity; /* one element, copied; default zeros */
+    hd_body cpu, cuda;    /* for each element of hd_bytes(call, 0): use 0 = use 0 combined with use 1 */
+} hd_operation_desc;
+
+HD_API hd_status hd_operation_register_sized(hd_runtime *rt, const hd_operation_desc *desc, size_t size,
+                                             hd_operation *operation);
+
+/* The body gets a private array, full of the operation's identity, to accumulate into. So tasks that reduce
+ * into one datum run side by side. Their arrays are combined into it in submission order, wherever and
+ * whenever they ran, so that floating-point results repeat. The datum must have no gaps between its rows. */
+HD_API inline hd_use hd_reduce(hd_data data, hd_operation operation) {
+    const hd_use use = {data, HD_REDUCE, operation.id};
     return use;
 }
 
@@ -114,23 +180,6 @@ typedef struct hd_task {
 typedef struct hd_group {
     uint64_t id;
 } hd_group;
-
-enum { HD_ANYWHERE = 0, HD_ON_DEVICE = 1, HD_ON_HOST = 2 };
-
-typedef struct hd_place {
-    int32_t kind;
-    int32_t device;
-} hd_place;
-
-HD_API inline hd_place hd_on_device(int device) {
-    const hd_place place = {HD_ON_DEVICE, device};
-    return place;
-}
-/* In the host's pool, on host memory. */
-HD_API inline hd_place hd_on_host(void) {
-    const hd_place place = {HD_ON_HOST, 0};
-    return place;
-}
 
 enum { HD_INLINE_USES = 8 };
 
@@ -192,6 +241,10 @@ static inline hd_status hd_unwrap(hd_runtime *rt, hd_data data, const hd_unwrap_
 static inline hd_status hd_alloc(hd_runtime *rt, const hd_data_desc *desc, hd_data *data) {
     return hd_alloc_sized(rt, desc, sizeof *desc, data);
 }
+static inline hd_status hd_operation_register(hd_runtime *rt, const hd_operation_desc *desc,
+                                              hd_operation *operation) {
+    return hd_operation_register_sized(rt, desc, sizeof *desc, operation);
+}
 static inline hd_status hd_submit(hd_runtime *rt, const hd_task_desc *desc, hd_task *task) {
     return hd_submit_sized(rt, desc, sizeof *desc, task);
 }
@@ -203,5 +256,6 @@ static inline hd_status hd_try_submit(hd_runtime *rt, const hd_task_desc *desc, 
 }
 #endif
 
+#include <heddle/partition.h>
 #include <heddle/pipeline.h>
 #endif

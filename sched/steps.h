@@ -1,0 +1,73 @@
+/* The library's own tasks, of which reductions, arrays and collectives are made.
+ *
+ * A step may touch just a range of a datum. The graph still orders it by whole data, which only fixes the
+ * order of binding; on the devices it waits for what overlaps its range and nothing else. A step that writes
+ * a range keeps the rest, and can make the datum invalid but never valid.
+ *
+ * All of this needs the team's lock. Without host memory the team faults, and these do nothing. */
+#ifndef HEDDLE_STEPS_H
+#define HEDDLE_STEPS_H
+
+#include "runtime.h"
+
+/* What the steps of one request share. */
+typedef struct step_context {
+    hd_runtime *rt;
+    const char *name; /* copied; for messages */
+    group *group;     /* which reports their failures */
+    int64_t priority;
+} step_context;
+
+/* Bytes [offset, offset + bytes) of a datum without gaps. */
+typedef struct range {
+    datum *data;
+    size_t offset, bytes;
+} range;
+
+typedef struct step_use {
+    range range;
+    uint32_t mode; /* HD_READ or HD_RW, of the range; or HD_WRITE, which overwrites the datum */
+} step_use;
+
+/* A datum of the runtime's own, or NULL. End it with step_discard after the last step that uses it. */
+datum *step_temporary(const step_context *context, size_t bytes);
+void step_discard(const step_context *context, datum *temporary);
+
+/* Begins a new, valid version of the datum on a device, of full length and with unspecified bytes. */
+void step_overwrite(const step_context *context, int device, datum *data);
+/* Copies a range, straight from the best replica of the source, into the replica on `device`. */
+void step_copy(const step_context *context, int device, datum *to, size_t to_offset, range from);
+/* On `device`, or ANY_DEVICE: into = into combined with from. The two may not be ranges of one datum. */
+void step_combine(const step_context *context, int device, const struct operation *how, range into,
+                  range from);
+
+/* A step that emits its own ops, with use i on devices[i]. When `emit` is called, each use's `replica` is
+ * current and reserved, and the step's `args` are the copy. It calls bind_access for each use on some op, and
+ * gives the point of the op that ends the step, made by bind_last_op. Uses of one datum must name one device.
+ */
+void step_custom(const step_context *context, const step_use *uses, const int *devices, size_t count,
+                 point (*emit)(task *self), const void *args, size_t args_bytes);
+
+/* ---- reduce.c ---- */
+
+enum { LARGEST_ELEMENT = 256 };
+
+typedef struct operation {
+    char name[64];
+    size_t element_bytes;
+    unsigned char identity[LARGEST_ELEMENT];
+    hd_body cpu, cuda;
+    bool is_builtin; /* and so commutative; a user's operation need not be */
+    hd_combine combine;
+    hd_type type;
+} operation;
+
+/* The result lasts as long as the runtime. */
+hd_status operation_find(hd_runtime *rt, hd_operation handle, const operation **found);
+
+/* ---- submit.c ---- */
+
+/* The group that a request names, or that it inherits from the body that makes it. */
+hd_status group_for_request(hd_runtime *rt, hd_group handle, group **found);
+
+#endif
