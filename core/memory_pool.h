@@ -22,7 +22,8 @@ enum { SIZE_CLASSES = 64 }; /* by highest bit */
 
 struct memory_pool {
     hd_team *team;
-    int device;        /* or HD_HOST for pinned memory */
+    int device; /* or HD_HOST for pinned memory */
+    hd_memory_kind kind;
     bool vital;        /* a failed allocation faults the team */
     size_t busy_limit; /* cached blocks of a size that may be in use before one of them is queued for */
     size_t capacity, live, peak_live, cached;

@@ -67,6 +67,7 @@ typedef struct buffer {
     size_t bytes;
     int device; /* or HD_HOST */
     bool pageable;
+    hd_memory_kind kind;
     touches reads, writes;
 } buffer;
 
@@ -76,7 +77,7 @@ typedef struct access_range {
     bool writes;
 } access_range;
 
-typedef enum op_kind { OP_MARK, OP_RUN, OP_COPY, OP_FILL } op_kind;
+typedef enum op_kind { OP_MARK, OP_RUN, OP_COPY, OP_FILL, OP_PREFETCH } op_kind;
 
 /* Who runs an op. All but streams get it only when its waits have retired. */
 typedef enum runner {
@@ -111,6 +112,12 @@ typedef struct fill_args {
     unsigned char pattern[8];
 } fill_args;
 
+typedef struct prefetch_args {
+    buffer *of; /* managed memory */
+    size_t bytes;
+    int to;
+} prefetch_args;
+
 /* What the runner reads comes first, on few cache lines. */
 struct op {
     op *next, *last_in_batch;
@@ -143,6 +150,7 @@ struct op {
     union {
         copy_args copy;
         fill_args fill;
+        prefetch_args prefetch;
     };
     VEC(access_range) accesses;
 };

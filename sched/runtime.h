@@ -32,6 +32,7 @@ struct hd_runtime {
     int last_chosen;
     estimates estimates;
     struct device_states *device_states;
+    struct collectives *collectives;
 
     task *oldest_failed, *newest_failed; /* kept for their handles */
     size_t failed_kept;
