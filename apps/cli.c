@@ -1,10 +1,13 @@
 /* Dispatch, options and error messages. */
 #include "cli.h"
 
+#include <ctype.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { HELP_COLUMN = 20 };
 
@@ -45,9 +48,10 @@ static void list_commands(FILE *to, const char *parent, const char *noun, const 
 static int skip_shared_options(int argc, char **argv) {
     int at = 1;
     while (at < argc) {
-        if (strcmp(argv[at], "--devices") == 0)
+        if (strcmp(argv[at], "--devices") == 0 || strcmp(argv[at], "--memory") == 0)
             at += 2;
         else if (strcmp(argv[at], "--json") == 0 ||
+                 strncmp(argv[at], "--memory=", strlen("--memory=")) == 0 ||
                  strncmp(argv[at], "--devices=", strlen("--devices=")) == 0)
             at++;
         else
@@ -90,15 +94,34 @@ bool cli_parse_number(const char *text, size_t length, size_t min, size_t max, s
     return true;
 }
 
+/* Reads a number of bytes such as 4096, 512M, 1.5G or 2GiB. The units are powers of 1024. */
+static bool parse_bytes(const char *text, size_t *bytes) {
+    static const char units[] = "KMGT";
+    char *unit = NULL;
+    double value = strtod(text, &unit);
+    if (unit != text + strspn(text, "0123456789.")) return false;
+    const char *power = *unit ? strchr(units, toupper((unsigned char)*unit)) : NULL;
+    if (power) {
+        value *= (double)(UINT64_C(1) << 10 * (power - units + 1));
+        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    }
+    if ((*unit && strcasecmp(unit, "B") != 0) || value < 1 || value >= (double)SIZE_MAX) return false;
+    *bytes = (size_t)value;
+    return true;
+}
+
 static void list_options(const cli_option *options, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        const int width = printf("  --%s %s", options[i].name, options[i].flag ? "" : options[i].value_name);
+        int width = options[i].letter ? printf("  -%c, ", options[i].letter) : printf("  ");
+        width += printf("--%s %s", options[i].name, options[i].flag ? "" : options[i].value_name);
         printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", options[i].help);
     }
 }
 
-/* `word` is "--name" or "--name=value". */
+/* `word` is "--name", "--name=value" or "-n". */
 static const cli_option *find_option(const cli_option *options, size_t count, const char *word) {
+    for (size_t i = 0; i < count; i++)
+        if (word[1] == options[i].letter && !word[2]) return &options[i];
     if (word[1] != '-') return NULL;
     const char *name = word + 2;
     const size_t length = strcspn(name, "=");
@@ -127,12 +150,17 @@ int cli_parse(const cli_syntax *syntax, int argc, char **argv, cli_args *args) {
     const char *inherited = getenv("HEDDLE_DEVICES");
     *args = (cli_args){.devices = inherited && *inherited ? inherited : "auto", .operands = argv + 1};
     bool help = false, options_ended = false;
-    const cli_option shared[] = {
+    const char *memory = NULL;
+    const cli_option all_shared[] = {
+        {"memory", "SIZE", "the most to allocate on each device, as in 512M or 2G (default: all that it has)",
+         .text = &memory},
         {"devices", "SPEC", "auto, cuda, cuda:0,2, cuda:0/4, host:4, ... (default HEDDLE_DEVICES, else auto)",
          .text = &args->devices},
         {"json", NULL, "print the results as JSON", .flag = &args->json},
         {"help", NULL, "print this help", .flag = &help},
     };
+    const cli_option *shared = all_shared + !syntax->takes_memory;
+    const size_t shared_count = CLI_COUNT(all_shared) - !syntax->takes_memory;
     for (int at = 1; at < argc && !help; at++) {
         char *word = argv[at];
         if (options_ended || word[0] != '-' || !word[1]) {
@@ -143,7 +171,7 @@ int cli_parse(const cli_syntax *syntax, int argc, char **argv, cli_args *args) {
             help = true;
         } else {
             const cli_option *option = find_option(syntax->options, syntax->option_count, word);
-            if (!option) option = find_option(shared, CLI_COUNT(shared), word);
+            if (!option) option = find_option(shared, shared_count, word);
             if (!option) return cli_usage_error(syntax->command, "unknown option '%s'", word);
             const char *value = strchr(word, '=');
             if (value)
@@ -157,9 +185,12 @@ int cli_parse(const cli_syntax *syntax, int argc, char **argv, cli_args *args) {
         printf("Usage: %s%s%s [options]\n\n%s\n\n", syntax->command, syntax->operands ? " " : "",
                syntax->operands ? syntax->operands : "", syntax->about);
         list_options(syntax->options, syntax->option_count);
-        list_options(shared, CLI_COUNT(shared));
+        list_options(shared, shared_count);
         return CLI_OK;
     }
+    if (memory && !parse_bytes(memory, &args->memory_bytes))
+        return cli_usage_error(
+            syntax->command, "--memory takes a size above 0, as in 4096, 64K, 512M or 2G, not '%s'", memory);
     if (args->operand_count > syntax->max_operands)
         return cli_usage_error(syntax->command, "unexpected argument '%s'",
                                args->operands[syntax->max_operands]);

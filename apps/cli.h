@@ -35,6 +35,7 @@ typedef struct cli_option {
     const char **text;
     size_t *number;
     size_t min, max; /* the range of `number` */
+    char letter;     /* a short form, as in -o; 0 for none */
 } cli_option;
 
 typedef struct cli_syntax {
@@ -44,11 +45,13 @@ typedef struct cli_syntax {
     const cli_option *options; /* besides --help, --devices and --json */
     size_t option_count;
     size_t max_operands;
+    bool takes_memory; /* --memory SIZE, which every sample has */
 } cli_syntax;
 
 typedef struct cli_args {
     const char *devices; /* the spec in force: --devices, else HEDDLE_DEVICES, else "auto" */
     bool json;
+    size_t memory_bytes; /* the budget of each device; 0 for none */
     char **operands;
     size_t operand_count;
 } cli_args;
@@ -63,14 +66,21 @@ bool cli_parse_number(const char *text, size_t length, size_t min, size_t max, s
 int cli_usage_error(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int cli_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Creates a runtime on args->devices, and says once if `auto` found no GPU. Returns CLI_OK, or after a
- * message CLI_USAGE for a malformed spec and CLI_FAILED for anything else. */
+/* Creates a runtime on args->devices within args->memory_bytes, and says once if `auto` found no GPU.
+ * Returns CLI_OK, or after a message CLI_USAGE for a malformed spec and CLI_FAILED for anything else. */
 int cli_create_runtime(const cli_args *args, hd_runtime **rt);
 
 /* "host device", "GPU", "GPU slice" or "GPU context". */
 const char *cli_device_kind(const hd_device_info *info);
 /* Writes what the devices are, as in "4 slices of GPU 0 (NVIDIA H100) + 2 host devices". */
 void cli_describe_devices(hd_runtime *rt, char *text, size_t capacity);
+
+/* Begins a sample's results: the line "devices     ...", or with --json an object that the caller continues
+ * and closes, with "sample", "devices" and "devices_description". */
+void cli_begin_results(const char *sample, hd_runtime *rt, const cli_args *args);
+
+/* A monotonic clock. */
+double cli_seconds(void);
 
 /* Prints a quoted JSON string to stdout. Each byte that is not valid UTF-8 becomes U+FFFD. */
 void cli_json_string(const char *text);

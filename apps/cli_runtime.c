@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 static hd_device_info device_info(hd_runtime *rt, int device) {
     hd_device_info info = {0};
@@ -12,7 +13,8 @@ static hd_device_info device_info(hd_runtime *rt, int device) {
 
 int cli_create_runtime(const cli_args *args, hd_runtime **rt) {
     static bool told_of_fallback;
-    const hd_status status = hd_create(&(hd_config){.devices = args->devices}, rt);
+    const hd_status status =
+        hd_create(&(hd_config){.devices = args->devices, .memory_bytes = args->memory_bytes}, rt);
     if (status) {
         cli_error("%s", hd_last_error());
         return status == HD_ERR_INVALID ? CLI_USAGE : CLI_FAILED;
@@ -60,4 +62,23 @@ void cli_describe_devices(hd_runtime *rt, char *text, size_t capacity) {
         used = strlen(text);
         describe_alike(&info, next - first, text + used, capacity - used);
     }
+}
+
+void cli_begin_results(const char *sample, hd_runtime *rt, const cli_args *args) {
+    char devices[1024];
+    cli_describe_devices(rt, devices, sizeof devices);
+    if (!args->json) {
+        printf("devices     %s: %s\n", args->devices, devices);
+        return;
+    }
+    printf("{\"sample\":\"%s\",\"devices\":", sample);
+    cli_json_string(args->devices);
+    fputs(",\"devices_description\":", stdout);
+    cli_json_string(devices);
+}
+
+double cli_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }

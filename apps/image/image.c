@@ -108,7 +108,8 @@ int image_command(int argc, char **argv) {
                  "it as OUT_DIR/<stem>.png. With no folders it filters generated frames and writes nothing.",
         .options = options,
         .option_count = CLI_COUNT(options),
-        .max_operands = 2};
+        .max_operands = 2,
+        .takes_memory = true};
     cli_args args;
     int code = cli_parse(&syntax, argc, argv, &args);
     if (code != CLI_PROCEED) return code;

@@ -1,6 +1,6 @@
 /* Files that appear whole or not at all: each is written under a temporary name, then renamed. */
-#ifndef HEDDLE_APPS_IMAGE_OUTPUT_FILE_H
-#define HEDDLE_APPS_IMAGE_OUTPUT_FILE_H
+#ifndef HEDDLE_APPS_OUTPUT_FILE_H
+#define HEDDLE_APPS_OUTPUT_FILE_H
 
 #include <stdbool.h>
 #include <stdio.h>
