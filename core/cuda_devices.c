@@ -10,6 +10,7 @@ typedef struct gpu {
     CUdevice handle;
     CUcontext primary;
     hd_device_info info;
+    size_t bytes_each; /* for each device made of it */
 } gpu;
 
 /* Equal groups of SMs, of which each slice takes some. */
@@ -22,14 +23,17 @@ static hd_status gpu_failed(int number, const char *error) {
     return error ? error_set(HD_ERR_DEVICE, "cannot open GPU %d: %s", number, error) : HD_OK;
 }
 
-static hd_status open_gpu(int number, gpu *opened) {
+static hd_status open_gpu(int number, size_t devices, gpu *opened) {
     struct cudaDeviceProp facts;
+    size_t free_bytes = 0, total_bytes = 0;
     *opened = (gpu){.number = number};
     const char *error = runtime_error(cudaSetDevice(number));
     if (!error) error = runtime_error(cudaGetDeviceProperties(&facts, number));
     if (!error) error = driver_error(driver()->cuDeviceGet(&opened->handle, number));
     if (!error) error = driver_error(driver()->cuCtxGetCurrent(&opened->primary));
+    if (!error) error = runtime_error(cudaMemGetInfo(&free_bytes, &total_bytes));
     if (error) return gpu_failed(number, error);
+    opened->bytes_each = (free_bytes - free_bytes / 16) / devices; /* modules and libraries need some too */
     opened->info = (hd_device_info){.memory_bytes = facts.totalGlobalMem,
                                     .gpu = number,
                                     .multiprocessors = facts.multiProcessorCount,
@@ -42,6 +46,7 @@ static device *add_device(hd_team *team, const gpu *source, hd_device_kind kind,
     device *const added = team_add_device(team, &cuda_backend, status);
     if (!added) return NULL;
     added->info = source->info;
+    added->own_bytes = source->bytes_each;
     added->info.kind = (int32_t)kind;
     snprintf(added->label, sizeof added->label, "device %d (%scuda:%d)", added->number,
              kind == HD_DEVICE_SLICE     ? "a slice of "
@@ -150,7 +155,7 @@ static hd_status add_slices(hd_team *team, const gpu *source, const spec_part *p
 
 static hd_status add_from_gpu(hd_team *team, int number, const spec_part *part) {
     gpu source;
-    hd_status status = open_gpu(number, &source);
+    hd_status status = open_gpu(number, part->count, &source);
     if (status) return status;
     if (part->kind == HD_DEVICE_SLICE) return add_slices(team, &source, part);
     if (part->kind == HD_DEVICE_GPU) add_device(team, &source, HD_DEVICE_GPU, &status);

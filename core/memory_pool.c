@@ -15,7 +15,23 @@ size_t block_size(size_t bytes) {
     return (max_size(bytes, 1) + BLOCK_ALIGNMENT - 1) / BLOCK_ALIGNMENT * BLOCK_ALIGNMENT;
 }
 
-static size_t size_class(size_t bytes) { return (size_t)(63 - __builtin_clzll(bytes)); }
+static size_t class_shift(size_t bytes) { return (size_t)(63 - CLASS_BITS - __builtin_clzll(bytes)); }
+static size_t size_class(size_t bytes) {
+    return (class_shift(bytes) << CLASS_BITS) + (bytes >> class_shift(bytes));
+}
+
+/* With memory to spare, sizes are rounded so that every block of a class serves every request for it, and a
+ * larger block will do. Under a budget, a task must fit if its exact sizes do. */
+static bool is_roomy(const memory_pool *pool, size_t size) {
+    const bool budgeted = pool->device != HD_HOST && pool->team->config.memory_bytes;
+    return !budgeted && pool->live + pool->cached + 2 * size <= pool->capacity / 2;
+}
+
+static size_t rounded_to_class(size_t size) {
+    return (((size - 1) >> class_shift(size)) + 1) << class_shift(size);
+}
+
+static void trim(memory_pool *pool, size_t keep, bool idle_only);
 
 static op *service_op(block *target, void (*run)(op *, void *), void (*retire)(op *)) {
     op *const work = op_new(target->pool->team, OP_RUN, target->pool->device);
@@ -90,8 +106,12 @@ static void run_allocate(op *work, void *cuda_stream) {
 
 static void retire_allocate(op *work) {
     block *const target = work->owner;
-    target->broken = !target->buffer.ptr;
-    if (target->broken && target->cached) release(target);
+    target->allocated = target->buffer.ptr;
+    target->broken = !target->allocated;
+    if (target->allocated) return;
+    /* Something else has the memory. Giving up every block kept for reuse lets a later attempt succeed. */
+    for (int number = HD_HOST; number < work->team->device_count; number++)
+        trim(team_memory(work->team, number), 0, false);
 }
 
 static block *allocate(memory_pool *pool, size_t size) {
@@ -115,7 +135,7 @@ static block *allocate(memory_pool *pool, size_t size) {
  */
 static block *find_cached(const memory_pool *pool, size_t size, size_t busy_limit) {
     const size_t held = pool->live + pool->cached;
-    const size_t largest = held + 2 * size <= pool->capacity / 2 ? 2 * size : size;
+    const size_t largest = is_roomy(pool, size) ? 2 * size : size;
     block *oldest_busy = NULL;
     size_t busy = 0;
     for (size_t tier = size_class(size); tier <= size_class(largest); tier++) {
@@ -132,7 +152,7 @@ static block *find_cached(const memory_pool *pool, size_t size, size_t busy_limi
 }
 
 static void trim(memory_pool *pool, size_t keep, bool idle_only) {
-    for (size_t tier = SIZE_CLASSES; tier-- > 0;)
+    for (size_t tier = SIZE_CLASSES; pool->cached > keep && tier-- > 0;)
         for (block *each = TAILQ_FIRST(&pool->cache[tier]), *next; each && pool->cached > keep; each = next) {
             next = TAILQ_NEXT(each, link);
             if (!idle_only || buffer_idle(&each->buffer)) release(each);
@@ -140,8 +160,9 @@ static void trim(memory_pool *pool, size_t keep, bool idle_only) {
 }
 
 static block *take(memory_pool *pool, size_t bytes, size_t busy_limit) {
-    const size_t size = block_size(bytes);
+    size_t size = block_size(bytes);
     if (size > memory_pool_room(pool)) return NULL;
+    if (is_roomy(pool, size)) size = rounded_to_class(size);
     block *found = find_cached(pool, size, busy_limit);
     if (found) {
         uncache(found);

@@ -14,11 +14,11 @@ typedef struct block {
     memory_pool *pool;
     size_t requested; /* by hd_mem_alloc */
     bool cached;
-    bool broken; /* its allocation is known to have failed */
+    bool allocated, broken; /* its allocation is known to have succeeded, or to have failed */
     TAILQ_ENTRY(block) link;
 } block;
 
-enum { SIZE_CLASSES = 64 }; /* by highest bit */
+enum { CLASS_BITS = 3, SIZE_CLASSES = 64 << CLASS_BITS }; /* eight for each power of two */
 
 struct memory_pool {
     hd_team *team;

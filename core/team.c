@@ -1,5 +1,6 @@
 /* Creating, describing and destroying a team. */
 #include "by_hand.h"
+#include "call.h"
 #include "stream.h"
 
 #include <errno.h>
@@ -82,7 +83,8 @@ void team_fit_to_devices(hd_team *team) {
         device *const each = team->devices[number];
         if (team->config.memory_bytes && team->config.memory_bytes < each->info.memory_bytes)
             each->info.memory_bytes = team->config.memory_bytes;
-        each->memory.capacity = each->info.memory_bytes;
+        each->memory.capacity =
+            each->own_bytes && !team->config.memory_bytes ? each->own_bytes : each->info.memory_bytes;
         if (!team->pinner || (each->backend->is_cuda && !team->pinner->backend->is_cuda)) team->pinner = each;
         busy_threads += each->backend->is_cuda ? 1 : 1 + each->task_streams;
     }
@@ -108,7 +110,7 @@ hd_status hd_team_create_sized(const hd_config *config, size_t size, hd_team **t
 }
 
 void hd_team_destroy(hd_team *team) {
-    if (!team) return;
+    if (!team || call_forbid_wait(team, "hd_team_destroy")) return;
     team_lock(team);
     team_wait_idle(team);
     by_hand_destroy(team);

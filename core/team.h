@@ -30,6 +30,7 @@ struct device {
     void *native;
     worker *owner;
     int number;
+    size_t own_bytes;    /* its share of the free memory; 0 for all that `info` says */
     size_t task_streams; /* that the scheduler spreads tasks over */
     char label[64];      /* for messages */
     hd_device_info info;

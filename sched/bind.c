@@ -2,11 +2,15 @@
 #include "runtime.h"
 #include "stream.h"
 
+enum { HOST_TASKS_AHEAD_PER_THREAD = 4 };
+
 void bind_enqueue(task *ready) {
     hd_runtime *const rt = ready->rt;
     rt->ready++;
     if (ready->device == ANY_DEVICE) ready->device = placement_obvious_device(ready);
-    if (ready->kind != TASK_BODY || ready->device == HD_HOST) {
+    if (ready->kind == TASK_BODY && ready->device == HD_HOST && replicas_missing_bytes(ready, HD_HOST)) {
+        heap_push(&rt->ready_for_host, &ready->rank);
+    } else if (ready->kind != TASK_BODY || ready->device == HD_HOST) {
         heap_push(&rt->ready_anytime, &ready->rank);
     } else if (ready->device == ANY_DEVICE) {
         heap_push(&rt->ready_for[ready->backends], &ready->rank);
@@ -18,8 +22,12 @@ void bind_enqueue(task *ready) {
     }
 }
 
+static bool is_ahead(const heap *queue, const heap *other) {
+    return queue->top && (!other->top || heap_before(queue->top, other->top));
+}
+
 static void prefer_if_room(const hd_runtime *rt, heap *queue, uint64_t devices, heap **best) {
-    if (!queue->top || ((*best)->top && !heap_before(queue->top, (*best)->top))) return;
+    if (!is_ahead(queue, *best)) return;
     for (; devices && *best != queue; devices &= devices - 1)
         if (load_has_room(&rt->loads[__builtin_ctzll(devices)], container_of(queue->top, task, rank)))
             *best = queue;
@@ -28,6 +36,9 @@ static void prefer_if_room(const hd_runtime *rt, heap *queue, uint64_t devices, 
 /* The first ready task, by priority and then by age, that some device has room for. */
 static task *next_to_bind(hd_runtime *rt) {
     heap *best = &rt->ready_anytime;
+    if (rt->on_host < (size_t)HOST_TASKS_AHEAD_PER_THREAD * rt->team->config.host_threads &&
+        is_ahead(&rt->ready_for_host, best))
+        best = &rt->ready_for_host;
     for (uint64_t left = rt->with_tied_tasks; left; left &= left - 1)
         prefer_if_room(rt, &rt->loads[__builtin_ctzll(left)].ready, left & -left, &best);
     for (size_t set = 1; set < BACKEND_SETS; set++)
@@ -35,6 +46,8 @@ static task *next_to_bind(hd_runtime *rt) {
     if (!best->top) return NULL;
     task *const next = container_of(heap_pop(best), task, rank);
     rt->ready--;
+    next->takes_host_room = best == &rt->ready_for_host;
+    rt->on_host += next->takes_host_room;
     if (!next->cost_ns) return next;
     rt->loads[next->device].tied_ns -= next->cost_ns;
     if (!best->top) rt->with_tied_tasks &= ~(UINT64_C(1) << next->device);
@@ -139,14 +152,8 @@ static void bind_unwrap(task *self) {
     emit(self);
 }
 
-static void bind_task(task *self) {
-    if (self->device == ANY_DEVICE) {
-        self->device = placement_choose_device(self);
-        if (!load_has_room(&self->rt->loads[self->device], self)) {
-            bind_enqueue(self);
-            return;
-        }
-    }
+static void bind_placed(task *self) {
+    if (self->device == ANY_DEVICE) self->device = placement_choose_device(self);
     if (self->kind == TASK_UNWRAP)
         bind_unwrap(self);
     else if (self->abandoned)
@@ -159,7 +166,52 @@ static void bind_task(task *self) {
         emit(self);
 }
 
+static task *first_in_line(const hd_runtime *rt) {
+    return rt->short_of_memory.top ? container_of(rt->short_of_memory.top, task, in_line_for_memory) : NULL;
+}
+
+/* Earlier tasks may yet free memory, as they would have in a sequential run; only the oldest has no such
+ * hope. */
+static bool must_wait_for_memory(const task *self) {
+    const hd_runtime *const rt = self->rt;
+    if (self->device == HD_HOST || self == TAILQ_FIRST(&rt->by_age)) return false;
+    if (self->device != ANY_DEVICE &&
+        replicas_missing_bytes(self, self->device) > team_memory(rt->team, self->device)->capacity)
+        return false;
+    const task *const first = first_in_line(rt);
+    if (first && first->rank.order < self->rank.order && self->device != ANY_DEVICE &&
+        replicas_missing_bytes(self, self->device))
+        return true;
+    return !placement_fits(self);
+}
+
+bool bind_can_retry(const hd_runtime *rt) {
+    return rt->short_of_memory.top && !must_wait_for_memory(first_in_line(rt));
+}
+
+static void bind_task(task *self) {
+    const int asked = self->device;
+    if (asked == ANY_DEVICE) self->device = placement_choose_device(self);
+    if (must_wait_for_memory(self)) {
+        self->device = asked;
+        self->in_line_for_memory.order = self->rank.order;
+        heap_push(&self->rt->short_of_memory, &self->in_line_for_memory);
+    } else if (asked == ANY_DEVICE && !load_has_room(&self->rt->loads[self->device], self)) {
+        bind_enqueue(self);
+    } else {
+        bind_placed(self);
+    }
+}
+
 void bind_ready_tasks(void *runtime) {
     hd_runtime *const rt = runtime;
-    for (task *next; rt->ready && (next = next_to_bind(rt));) bind_task(next);
+    for (;;) {
+        task *const next = rt->ready ? next_to_bind(rt) : NULL;
+        if (next)
+            bind_task(next);
+        else if (bind_can_retry(rt))
+            bind_placed(container_of(heap_pop(&rt->short_of_memory), task, in_line_for_memory));
+        else
+            return;
+    }
 }

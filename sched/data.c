@@ -97,13 +97,9 @@ hd_view datum_view(const datum *self, const buffer *replica) {
                      .shape = self->shape};
 }
 
-/* It joins the group that owes the write-back, so that the group's wait covers it. */
 static task *bookkeeping_task(hd_runtime *rt, task_kind kind, datum *self, uint32_t mode) {
     task *const made = task_new(rt, kind, kind == TASK_FLUSH ? "hd_flush" : "hd_unwrap");
-    const bool complete = made && task_add_use(made, self, mode);
-    if (complete && self->dirty_in) made->group = self->dirty_in;
-    group_note_write(NULL, self);
-    if (complete) return made;
+    if (made && task_add_use(made, self, mode)) return made;
     if (made) task_discard(made);
     team_fault_no_memory(rt->team);
     return NULL;
@@ -114,6 +110,7 @@ task *datum_flush_task(hd_runtime *rt, datum *self) {
 }
 
 task *datum_end_task(hd_runtime *rt, datum *self, bool write_back) {
+    groups_settle(rt, self, write_back);
     task *const made = bookkeeping_task(rt, TASK_UNWRAP, self, HD_WRITE);
     if (!made) return NULL;
     made->write_back = write_back && self->wrapped;
@@ -155,20 +152,22 @@ static hd_status datum_enter(hd_runtime *rt, hd_data handle, datum **found) {
     return status;
 }
 
-static hd_status check_may_wait_for(const hd_runtime *rt, const datum *self) {
-    const task *each;
-    LIST_FOREACH(each, &rt->acquires, acquire_link) {
-        if (each->state == TASK_HELD && each->uses.at[0].data == self &&
-            pthread_equal(each->holder, pthread_self()))
-            return error_set(HD_ERR_DEADLOCK, "this thread has acquired '%s': release it before hd_unwrap",
-                             self->name);
-    }
-    return call_forbid_wait(rt->team, "hd_unwrap without on_free");
+static bool is_unused(const void *data) { return ((const datum *)data)->references <= 2; }
+
+/* A wait that can end in HD_ERR_DEADLOCK comes first, while the handle is still good for another try. */
+static hd_status prepare_to_wait(hd_runtime *rt, datum *self) {
+    hd_status status = call_forbid_wait(rt->team, "hd_unwrap without on_free");
+    if (status || !runtime_caller_holds_acquire(rt)) return status;
+    const hd_data handle = {self->slot.id};
+    self->references++; /* this one and the handle's are all that may remain */
+    status = runtime_wait(rt, is_unused, self);
+    datum_drop(rt, self);
+    return status ? status : datum_find(rt, handle, &self);
 }
 
 static hd_status unwrap(hd_runtime *rt, datum *self, const hd_unwrap_desc *desc) {
     const bool waits = self->wrapped && !desc->on_free;
-    const hd_status status = waits ? check_may_wait_for(rt, self) : HD_OK;
+    const hd_status status = waits ? prepare_to_wait(rt, self) : HD_OK;
     if (status) return status;
     task *const end = datum_end_task(rt, self, !desc->discard);
     if (!end) return error_no_memory();

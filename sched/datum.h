@@ -16,8 +16,7 @@ struct datum {
     hd_shape shape;
 
     task_ref writer;
-    group *dirty_in; /* whose wait must write it back */
-    LIST_ENTRY(datum) dirty_link;
+    LIST_HEAD(datum_debts, debt) debts;
     uint64_t seen_by; /* the task being submitted, and its first use of this datum */
     size_t seen_at;
 

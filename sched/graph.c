@@ -42,13 +42,14 @@ static void add_use_edges(task *self, datum *data, uint32_t mode) {
     for (size_t i = 0; i < data->readers.count; i++) add_edge(task_if_unfinished(data->readers.at[i]), self);
     data->readers.count = 0;
     data->writer = ref;
-    if (data->wrapped && self->device != HD_HOST) group_note_write(self->group, data);
+    if (data->wrapped && self->device != HD_HOST) group_note_write(self->rt, self->group, data);
 }
 
 void graph_insert(task *self) {
     hd_runtime *const rt = self->rt;
     self->rank.order = ++rt->submission_order;
     rt->unfinished++;
+    TAILQ_INSERT_TAIL(&rt->by_age, self, age_link);
     self->group->unfinished++;
     rt->team->tasks_submitted += self->kind == TASK_BODY;
     for (size_t i = 0; i < self->uses.count; i++)

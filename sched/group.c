@@ -27,19 +27,43 @@ void group_note_failure(group *self, const task *failed) {
     self->first_failure_order = failed->rank.order;
 }
 
-void group_note_write(group *self, datum *written) {
-    if (self && self->is_private)
-        self = NULL; /* a pipeline flushes its results itself, and never its state */
-    if (written->dirty_in == self) return;
-    if (written->dirty_in) LIST_REMOVE(written, dirty_link);
-    written->dirty_in = self;
-    if (self) LIST_INSERT_HEAD(&self->dirty, written, dirty_link);
+void group_note_write(hd_runtime *rt, group *self, datum *written) {
+    if (self->is_private) return; /* a pipeline flushes its results itself, and never its state */
+    debt *owed = LIST_FIRST(&written->debts);
+    while (owed && owed->debtor != self) owed = LIST_NEXT(owed, in_datum);
+    if (owed) return;
+    owed = malloc(sizeof *owed);
+    if (!owed) {
+        team_fault_no_memory(rt->team);
+        return;
+    }
+    *owed = (debt){.debtor = self, .data = written};
+    LIST_INSERT_HEAD(&self->debts, owed, in_group);
+    LIST_INSERT_HEAD(&written->debts, owed, in_datum);
+}
+
+static void settle(hd_runtime *rt, debt *owed, bool flush) {
+    task *const payment = flush ? datum_flush_task(rt, owed->data) : NULL;
+    if (payment) {
+        payment->group = owed->debtor;
+        graph_insert(payment);
+    }
+    LIST_REMOVE(owed, in_group);
+    LIST_REMOVE(owed, in_datum);
+    free(owed);
+}
+
+void groups_settle(hd_runtime *rt, const datum *data, bool flush) {
+    for (debt *owed = LIST_FIRST(&data->debts), *next; owed; owed = next) {
+        next = LIST_NEXT(owed, in_datum);
+        settle(rt, owed, flush);
+    }
 }
 
 static void flush_dirty(hd_runtime *rt, const group *self) {
-    while (!LIST_EMPTY(&self->dirty)) {
-        task *const flush = datum_flush_task(rt, LIST_FIRST(&self->dirty));
-        if (flush) graph_insert(flush);
+    for (debt *owed = LIST_FIRST(&self->debts), *next; owed; owed = next) {
+        next = LIST_NEXT(owed, in_group);
+        settle(rt, owed, true);
     }
 }
 

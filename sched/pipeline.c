@@ -1,4 +1,5 @@
 /* Making, measuring and destroying a pipeline. */
+#include "call.h"
 #include "pipeline_parts.h"
 
 enum { DEPTH_FOR_COPIES = 4, DEPTH_PER_STAGE = 2 };
@@ -74,6 +75,7 @@ static bool is_drained(const void *pipeline) { return !((const hd_pipeline *)pip
 static void destroy(hd_pipeline *self) {
     hd_runtime *const rt = self->rt;
     atomic_store(&self->group->cancelled, true);
+    team_wait(rt->team, is_drained, self, FOREVER); /* a delivery reads its output when it finishes */
     for (size_t i = 0; i < self->stage_count; i++) pipeline_discard(self, self->stages[i].state);
     for (size_t i = 0; i < self->depth; i++) pipeline_discard(self, self->items[i].output);
     pipeline_reclaim(self);
@@ -120,7 +122,7 @@ hd_status hd_pipeline_create_sized(hd_runtime *rt, const hd_pipeline_desc *given
 }
 
 void hd_pipeline_destroy(hd_pipeline *self) {
-    if (!self) return;
+    if (!self || call_forbid_wait(self->rt->team, "hd_pipeline_destroy")) return;
     hd_team *const team = self->rt->team;
     team_lock(team);
     destroy(self);

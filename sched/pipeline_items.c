@@ -112,7 +112,9 @@ static void add_tasks(hd_pipeline *self, pipeline_item *item, datum *input) {
         insert(self, datum_end_task(self->rt, in, false), item, in == input ? part_finished : NULL);
         in = out;
     }
-    insert(self, datum_flush_task(self->rt, item->output), item, output_arrived);
+    task *const delivery = datum_flush_task(self->rt, item->output);
+    if (delivery) delivery->is_final = true;
+    insert(self, delivery, item, output_arrived);
 }
 
 static hd_status admit(hd_pipeline *self, const hd_item *given) {

@@ -79,6 +79,13 @@ static bool fits(const task *self, int number) {
     return replicas_missing_bytes(self, number) <= memory_pool_room(team_memory(self->rt->team, number));
 }
 
+bool placement_fits(const task *self) {
+    if (self->device != ANY_DEVICE) return fits(self, self->device);
+    uint64_t left = self->rt->backend_devices[self->backends];
+    while (left && !fits(self, __builtin_ctzll(left))) left &= left - 1;
+    return left;
+}
+
 /* A short cut to what placement_choose_device would find, for the tasks where its time matters. */
 int placement_obvious_device(task *self) {
     uint64_t homes = self->rt->backend_devices[self->backends];

@@ -36,6 +36,8 @@ static inline bool load_has_room(const device_load *load, const task *self) {
 
 estimate *placement_estimate(task *self, int number);
 
+/* On its device, or if it has none yet on any that could run it. */
+bool placement_fits(const task *self);
 /* The device that a ready task is best off on whatever the load, or ANY_DEVICE. */
 int placement_obvious_device(task *self);
 /* It may be a device without room, if that one has the data. */

@@ -68,15 +68,28 @@ static bool reserve(task *self) {
     return complete;
 }
 
-/* A peer, else the host, else any device. NULL if nothing has been written yet. */
+/* Higher is better: a peer, the host, any device, and last a replica whose allocation may yet fail, as a copy
+ * of that would be invalid for no fault of the data. */
+static int source_rank(const hd_team *team, const buffer *source, bool allocated, int number) {
+    if (!allocated) return 1;
+    if (source->device == HD_HOST) return 3;
+    return number != HD_HOST && team->devices[number]->info.peers >> source->device & 1 ? 4 : 2;
+}
+
+/* NULL if nothing has been written yet. */
 static buffer *best_source(const hd_team *team, datum *self, int number) {
-    const uint64_t peers = number == HD_HOST ? 0 : team->devices[number]->info.peers;
+    buffer *best = self->wrapped_is_valid ? &self->wrapped_memory : NULL;
+    int best_rank = best ? source_rank(team, best, true, number) : 0;
     for (size_t i = 0; i < self->replicas.count; i++) {
-        buffer *const each = &self->replicas.at[i]->buffer;
-        if (each->device != HD_HOST && peers >> each->device & 1) return each;
+        block *const each = self->replicas.at[i];
+        /* The first is the original, unless the wrapped memory is. */
+        const int rank =
+            source_rank(team, &each->buffer, each->allocated || (!i && !self->wrapped_is_valid), number);
+        if (rank <= best_rank) continue;
+        best = &each->buffer;
+        best_rank = rank;
     }
-    buffer *const on_host = valid_replica(self, HD_HOST);
-    return on_host || !self->replicas.count ? on_host : &self->replicas.at[0]->buffer;
+    return best;
 }
 
 static void fetch(const task *reader, datum *self, buffer *to) {
@@ -117,7 +130,7 @@ bool replicas_prepare(task *self) {
 
 void replicas_commit(task *self) {
     for (size_t i = 0; i < self->uses.count; i++)
-        if (self->uses.at[i].mode & HD_WRITE)
+        if (self->uses.at[i].mode & HD_WRITE || self->is_final)
             keep_only(self->uses.at[i].data, self->uses.at[i].replica, NULL);
     if (self->scratch) block_give_back(self->scratch);
 }

@@ -1,8 +1,11 @@
 /* Creating, waiting for and destroying a runtime. */
 #include "runtime.h"
 
+#include "call.h"
+
 static bool init(hd_runtime *rt) {
     hd_team *const team = rt->team;
+    TAILQ_INIT(&rt->by_age);
     slots_init(&rt->tasks, sizeof(task));
     slots_init(&rt->data, sizeof(datum));
     slots_init(&rt->groups, sizeof(group));
@@ -39,7 +42,7 @@ hd_status hd_create_sized(const hd_config *config, size_t size, hd_runtime **rt)
 }
 
 void hd_destroy(hd_runtime *rt) {
-    if (!rt) return;
+    if (!rt || call_forbid_wait(rt->team, "hd_destroy")) return;
     hd_team *const team = rt->team;
     team_lock(team);
     while (!LIST_EMPTY(&rt->acquires)) acquire_close(LIST_FIRST(&rt->acquires));

@@ -5,6 +5,13 @@
 #include "datum.h"
 #include "placement.h"
 
+/* A group's duty to write back a wrapped datum that one of its tasks wrote. */
+typedef struct debt {
+    group *debtor;
+    datum *data;
+    LIST_ENTRY(debt) in_group, in_datum;
+} debt;
+
 struct group {
     slot slot;
     atomic_bool cancelled;
@@ -13,7 +20,7 @@ struct group {
     bool is_private; /* a pipeline's, which reports failures item by item */
     failure *first_failure;
     uint64_t first_failure_order;
-    LIST_HEAD(dirty_data, datum) dirty;
+    LIST_HEAD(group_debts, debt) debts;
 };
 
 struct hd_runtime {
@@ -22,10 +29,13 @@ struct hd_runtime {
     group *ungrouped;
     uint64_t submission_order;
     size_t unfinished;
+    TAILQ_HEAD(task_list, task) by_age; /* the unfinished */
 
     /* Ready tasks that are not tied to a device: those that need no room, and the others by backends. */
     heap ready_anytime, ready_for[BACKEND_SETS];
-    size_t ready;
+    heap ready_for_host; /* host tasks that need new memory, which they should not take far ahead */
+    size_t ready, on_host;
+    heap short_of_memory;                   /* oldest first; they do not count as ready */
     uint64_t with_tied_tasks;               /* one bit for each device that has ready tasks of its own */
     uint64_t backend_devices[BACKEND_SETS]; /* the devices of each set of backends */
     device_load *loads;
@@ -52,6 +62,7 @@ static inline unsigned backend_of(const hd_runtime *rt, int number) {
 hd_status runtime_enter_to_wait(hd_runtime *rt, const char *function);
 /* HD_ERR_DEADLOCK if only a release by this thread could make `done` true. */
 hd_status runtime_wait(hd_runtime *rt, bool (*done)(const void *context), const void *context);
+bool runtime_caller_holds_acquire(const hd_runtime *rt);
 /* Waits for the task and reports its outcome. */
 hd_status runtime_wait_task(task *awaited);
 /* False if the window is full and `may_block` is not set. */
@@ -62,8 +73,9 @@ bool runtime_wait_for_window(hd_runtime *rt, bool may_block);
 group *group_new(hd_runtime *rt);
 hd_status group_find(hd_runtime *rt, hd_group handle, group **found);
 void group_note_failure(group *self, const task *failed);
-/* Makes the write-back this group's debt, or with NULL nobody's. */
-void group_note_write(group *self, datum *written);
+void group_note_write(hd_runtime *rt, group *self, datum *written);
+/* Ends every group's debt for the datum, with a flush in that group or without. */
+void groups_settle(hd_runtime *rt, const datum *data, bool flush);
 /* Waits for the tasks and write-backs of one group, or with NULL of all. */
 hd_status group_drain(hd_runtime *rt, group *only);
 /* Reports the team's fault, or else the group's first failure, once. */

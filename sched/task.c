@@ -82,6 +82,8 @@ static void count_outcome(const task *self) {
 void task_finish(task *self) {
     self->state = TASK_FINISHED;
     self->rt->unfinished--;
+    self->rt->on_host -= self->takes_host_room;
+    TAILQ_REMOVE(&self->rt->by_age, self, age_link);
     self->group->unfinished--;
     if (self->kind == TASK_BODY) count_outcome(self);
     if (self->has_handle && has_failed(self)) keep_failed(self);

@@ -63,8 +63,10 @@ struct task {
     int device;        /* ANY_DEVICE until placed */
     unsigned backends; /* where it may still go */
     bool has_handle;
+    bool takes_host_room;
     bool blamed;     /* for the fault */
     bool write_back; /* an unwrap */
+    bool is_final;   /* a flush after which no device needs the datum */
     bool abandoned;  /* an acquire that nobody waits for any more */
     size_t references, unmet;
     heap_node rank;   /* its priority and place in submission order */
@@ -75,6 +77,8 @@ struct task {
     pthread_t holder; /* of an acquire */
     LIST_ENTRY(task) acquire_link;
     task *next_failed;
+    TAILQ_ENTRY(task) age_link;
+    heap_node in_line_for_memory;
 
     VEC(task *) successors; /* that it still holds up */
     VEC(char) copies;       /* of the arguments and the name */
@@ -126,6 +130,8 @@ void graph_release(task *self);
 void bind_enqueue(task *ready);
 /* Binds ready tasks while there is room. The team calls it on every unlock. */
 void bind_ready_tasks(void *runtime);
+/* True if the oldest task that is short of memory has reason to try again. */
+bool bind_can_retry(const hd_runtime *rt);
 /* Makes an op read and write what the task does. */
 void bind_accesses(const task *self, op *work);
 

@@ -17,14 +17,20 @@ hd_status runtime_enter_to_wait(hd_runtime *rt, const char *function) {
     return status;
 }
 
-/* An acquire that the thread holds, if nothing can finish without some release. */
-static const task *standstill_acquire(const blocked_thread *self) {
-    if (self->rt->team->ops_in_flight || self->rt->ready) return NULL;
+static const task *acquire_held_by(const hd_runtime *rt, pthread_t thread) {
     const task *each;
-    LIST_FOREACH(each, &self->rt->acquires, acquire_link) {
-        if (each->state == TASK_HELD && pthread_equal(each->holder, self->thread)) return each;
+    LIST_FOREACH(each, &rt->acquires, acquire_link) {
+        if (each->state == TASK_HELD && pthread_equal(each->holder, thread)) return each;
     }
     return NULL;
+}
+
+bool runtime_caller_holds_acquire(const hd_runtime *rt) { return acquire_held_by(rt, pthread_self()); }
+
+/* An acquire that the thread holds, if nothing can finish without some release. */
+static const task *standstill_acquire(const blocked_thread *self) {
+    if (self->rt->team->ops_in_flight || self->rt->ready || bind_can_retry(self->rt)) return NULL;
+    return acquire_held_by(self->rt, self->thread);
 }
 
 static bool is_blocked(const hd_runtime *rt, pthread_t thread) {
@@ -68,18 +74,32 @@ hd_status runtime_wait_task(task *awaited) {
     return status;
 }
 
+typedef struct submitter {
+    blocked_thread blocked;
+    uint64_t finished_at_first;
+} submitter;
+
+static uint64_t finished_so_far(const hd_runtime *rt) { return rt->submission_order - rt->unfinished; }
+
+/* Other threads' work may never let up, so for a holder any task that finishes makes a place. */
+static bool window_grows(const submitter *self) {
+    const hd_runtime *const rt = self->blocked.rt;
+    return standstill_acquire(&self->blocked) ||
+           (finished_so_far(rt) != self->finished_at_first && acquire_held_by(rt, self->blocked.thread));
+}
+
 static bool window_has_room(const void *context) {
-    const blocked_thread *const self = context;
-    return self->rt->unfinished < self->rt->team->config.window || standstill_acquire(self);
+    const hd_runtime *const rt = ((const submitter *)context)->blocked.rt;
+    return rt->unfinished < rt->team->config.window || window_grows(context);
 }
 
 static bool window_has_much_room(const void *context) {
-    const blocked_thread *const self = context;
-    return self->rt->unfinished <= (size_t)self->rt->team->config.window * 3 / 4 || standstill_acquire(self);
+    const hd_runtime *const rt = ((const submitter *)context)->blocked.rt;
+    return rt->unfinished <= (size_t)rt->team->config.window * 3 / 4 || window_grows(context);
 }
 
 bool runtime_wait_for_window(hd_runtime *rt, bool may_block) {
-    const blocked_thread self = {.rt = rt, .thread = pthread_self()};
+    const submitter self = {{.rt = rt, .thread = pthread_self()}, finished_so_far(rt)};
     if (window_has_room(&self)) return true;
     if (!may_block) return false;
     /* Waking for each task that finishes would cost the devices' threads more than the tasks do. */

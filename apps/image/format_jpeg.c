@@ -6,6 +6,8 @@
 /* after jpeglib.h, whose version decides the message numbers */
 #include <jerror.h>
 #include <setjmp.h>
+#include <string.h>
+#include <unistd.h>
 
 enum { INKS = 4, MAX_SEGMENT_BYTES = 0xFFFF };
 
@@ -13,6 +15,7 @@ typedef struct jpeg_reader {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr handlers;
     jmp_buf on_error;
+    FILE *file;
     image_error *error;
 } jpeg_reader;
 
@@ -27,12 +30,25 @@ static void on_error(j_common_ptr jpeg) {
     give_up(jpeg->client_data, jpeg->err->msg_code == JWRN_JPEG_EOF ? "the file is truncated" : text);
 }
 
+/* Bytes left over behind a scan mean that the decoder lost its place, unless they are a camera's padding: a
+ * few, or one value repeated. They end where the decoder now stands. */
+static bool stray_bytes_are_harmless(const jpeg_reader *reader, int count) {
+    enum { FEW = 8, COMPARED = 64 };
+    if (!reader->jpeg.input_scan_number || count <= FEW) return true;
+    unsigned char last[COMPARED];
+    const size_t bytes = count - FEW < COMPARED ? (size_t)(count - FEW) : COMPARED;
+    const off_t from = ftello(reader->file) - (off_t)(reader->jpeg.src->bytes_in_buffer + bytes);
+    return pread(fileno(reader->file), last, bytes, from) == (ssize_t)bytes &&
+           memcmp(last, last + 1, bytes - 1) == 0;
+}
+
 /* Where data is missing, libjpeg only warns and makes up pixels. So a warning is an error, except for the
  * quirks of cameras and editors that leave the picture whole. */
 static void on_message(j_common_ptr jpeg, int level) {
     const int code = jpeg->err->msg_code;
-    const bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
-                          code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
+    const bool harmless = (code == JWRN_EXTRANEOUS_DATA &&
+                           stray_bytes_are_harmless(jpeg->client_data, jpeg->err->msg_parm.i[0])) ||
+                          code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
     if (level < 0 && !harmless) on_error(jpeg);
 }
 
@@ -72,6 +88,7 @@ static void read_pixels(jpeg_reader *reader, const stored_image *image) {
 }
 
 static bool try_read(jpeg_reader *reader, FILE *file, stored_image *image) {
+    reader->file = file;
     if (setjmp(reader->on_error)) return false;
     jpeg_create_decompress(&reader->jpeg);
     jpeg_stdio_src(&reader->jpeg, file);

@@ -48,6 +48,7 @@ class Broken(CommandTest):
         self.assert_broken({
             "short scan.jpg": JPEG[:len(JPEG) // 2] + JPEG[-2:],
             "short progressive.jpg": PROGRESSIVE[:-40] + PROGRESSIVE[-2:],
+            "repeated block.jpg": JPEG[:-2] + JPEG[-600:],
             "taller.jpg": patched(JPEG, frame + 5, struct.pack(">H", 480)),
             "luma only.jpg": grey[:start] + patched(JPEG[frame:frame_end], 11, b"\x11") + grey[end:],
             "few rows.png": png_header(4, 4) + chunk(b"IDAT", zlib.compress(bytes(13))) + chunk(b"IEND"),

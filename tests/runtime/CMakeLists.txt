@@ -20,7 +20,7 @@ add_executable(test_random_graphs)
 target_link_libraries(test_random_graphs PRIVATE heddle_random_graphs heddle_test_support heddle::heddle)
 
 set(topics acquire conduct copies counters data devices failure groups growth handles memory openmp order
-           pipeline_flow pipeline_items placement shapes shuffle state streams tasks threads window)
+           pipeline_flow pipeline_items placement pressure shapes shuffle state streams tasks threads window)
 list(TRANSFORM topics REPLACE ".+" "cases/\\0.c")
 add_executable(test_runtime ${topics})
 target_link_libraries(test_runtime PRIVATE heddle_test_support heddle::heddle OpenMP::OpenMP_C ${CMAKE_DL_LIBS})

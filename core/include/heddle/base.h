@@ -44,7 +44,7 @@ enum { HD_NO_PEER = 1 /* stage every copy between devices through the host */ };
 
 typedef struct hd_config {
     const char *devices;   /* a device spec; default HEDDLE_DEVICES, else "auto" */
-    size_t memory_bytes;   /* the most to allocate on each device; default all that it has */
+    size_t memory_bytes;   /* the most to allocate on each device; default its share of what is free */
     uint64_t shuffle;      /* seed for the order of host devices' streams; default HEDDLE_SHUFFLE, else off */
     uint32_t host_threads; /* threads for host tasks; default one per available core, at least 2 */
     uint32_t window;       /* unfinished tasks at which submission blocks; default 4096 */

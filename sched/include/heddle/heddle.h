@@ -56,7 +56,8 @@ typedef struct hd_unwrap_desc {
     uint64_t discard; /* non-zero: do not write the current values back */
 } hd_unwrap_desc;
 
-/* Lends the caller's memory to the runtime. Wrapped ranges that tasks write must not overlap. */
+/* Lends the caller's memory to the runtime. Wrapped ranges that tasks write must not overlap.
+ * Devices keep replicas even after hd_wait, so change it only inside an acquire or a host task. */
 HD_API hd_status hd_wrap_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size, hd_data *data);
 /* Ends the loan behind the tasks submitted so far. Waits, unless there is an `on_free`; a wait that finds the
  * values invalid returns HD_ERR_SKIPPED, and the datum is gone all the same. `desc` may be NULL.

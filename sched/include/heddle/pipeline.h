@@ -73,7 +73,8 @@ typedef struct hd_pipeline_stats {
 
 HD_API hd_status hd_pipeline_create_sized(hd_runtime *rt, const hd_pipeline_desc *desc, size_t size,
                                           size_t stage_size, hd_pipeline **pipeline);
-/* Cancels what has not begun, waits for the rest and frees the pipeline. Accepts NULL. Not from a body. */
+/* Cancels what has not begun, waits for the rest and frees the pipeline. Accepts NULL. Not from a body,
+ * nor after hd_destroy, which has done it already. */
 HD_API void hd_pipeline_destroy(hd_pipeline *pipeline);
 /* Blocks at full depth until another thread pops. A thread that does both uses the `try` form. */
 HD_API hd_status hd_pipeline_push_sized(hd_pipeline *pipeline, const hd_item *item, size_t size);

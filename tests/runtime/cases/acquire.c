@@ -117,3 +117,14 @@ TEST(misuse_is_refused) {
     DATUM_IS(t, x, 0);
     GIVES(HD_ERR_INVALID, hd_release(t->rt, x));
 }
+
+TEST(an_unwrap_that_cannot_end_leaves_the_datum_wrapped) {
+    use_runtime(t, (hd_config){0});
+    const wrapped x = wrap_words(t, 1), held = wrap_words(t, 2);
+    OK(hd_acquire(t->rt, hd_rw(held.data), NULL));
+    SUBMIT(t, .uses = {hd_rw(x.data), hd_read(held.data)});
+    GIVES(HD_ERR_DEADLOCK, hd_unwrap(t->rt, x.data, NULL));
+    OK(hd_release(t->rt, held.data));
+    OK(hd_unwrap(t->rt, x.data, NULL));
+    WORDS_ARE(x.host, 3);
+}

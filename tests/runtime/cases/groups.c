@@ -110,3 +110,14 @@ TEST(destroying_waits_and_reports) {
     WORDS_ARE(x.host, 2);
     GIVES(HD_ERR_STALE, hd_group_wait(t->rt, group));
 }
+
+TEST(each_group_that_wrote_a_datum_writes_it_back) {
+    use_runtime(t, (hd_config){0});
+    const hd_group first = new_group(t), second = new_group(t);
+    const wrapped x = wrap_words(t, 0);
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(x.data)}, .add = 1, .group = first);
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(x.data)}, .add = 10, .group = second);
+    OK(hd_group_wait(t->rt, first));
+    WORDS_ARE(x.host, 11);
+    OK(hd_group_wait(t->rt, second));
+}

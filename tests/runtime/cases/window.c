@@ -112,3 +112,35 @@ TEST(the_default_is_4096_tasks) {
     GIVES(HD_ERR_CANCELLED, hd_group_wait(t->rt, group));
     assert_int_equal(unfinished, DEFAULT_WINDOW);
 }
+
+static int resubmit_until_told(const hd_call *call);
+
+typedef struct endless {
+    hd_runtime *rt;
+    atomic_bool stop;
+} endless;
+
+static hd_status submit_endless(endless *work) {
+    const hd_task_desc again = {
+        .cpu = resubmit_until_told, .on = hd_on_host(), .args = &work, .args_bytes = sizeof work};
+    return hd_submit(work->rt, &again, NULL);
+}
+
+static int resubmit_until_told(const hd_call *call) {
+    endless *const work = *(endless *const *)hd_args(call);
+    return atomic_load(&work->stop) ? 0 : (int)submit_endless(work);
+}
+
+TEST(other_work_that_never_lets_up_does_not_block_a_holder) {
+    use_new_runtime(t, (hd_config){.window = 4});
+    endless *const work = host_memory(sizeof *work);
+    work->rt = t->rt;
+    const wrapped x = wrap_words(t, 0);
+    OK(submit_endless(work));
+    OK(hd_acquire(t->rt, hd_rw(x.data), NULL));
+    for (int i = 0; i < 20; i++) SUBMIT(t, .uses = {hd_rw(x.data)}, .add = 1);
+    OK(hd_release(t->rt, x.data));
+    atomic_store(&work->stop, true);
+    OK(hd_wait(t->rt));
+    WORDS_ARE(x.host, 20);
+}
