@@ -9,6 +9,9 @@ foreach(part IN LISTS heddle_parts)
   target_compile_options(heddle_${part} PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-lto>)
 endforeach()
 
+include(${PROJECT_SOURCE_DIR}/kernels/combine.cmake)
+list(APPEND heddle_objects $<TARGET_OBJECTS:heddle_combine> ${heddle_combine_cuda})
+
 # Plain names and paths, not imported targets: a program that links the archive needs the OpenMP runtime that
 # Heddle was compiled for, whichever its own compiler would pick.
 foreach(name IN LISTS OpenMP_C_LIB_NAMES)
@@ -28,6 +31,7 @@ endif()
 
 add_library(heddle SHARED ${heddle_objects})
 add_library(heddle::heddle ALIAS heddle)
+add_dependencies(heddle heddle_combine)
 target_include_directories(heddle INTERFACE ${heddle_includes})
 target_link_libraries(heddle PRIVATE ${heddle_cudart} ${heddle_system_libraries})
 target_link_options(heddle PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
@@ -48,7 +52,7 @@ add_custom_command(
   COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,--force-group-allocation -o ${heddle_joined} ${heddle_objects}
           ${heddle_cudart}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=hd_* ${heddle_joined}
-  DEPENDS ${heddle_objects} heddle_core heddle_sched
+  DEPENDS ${heddle_objects} heddle_core heddle_sched heddle_combine
   COMMENT "Joining Heddle's objects and hiding their internal symbols"
   COMMAND_EXPAND_LISTS VERBATIM)
 
