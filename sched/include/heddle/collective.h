@@ -1,0 +1,74 @@
+/* Collectives, as ordinary nodes of the graph: they follow the earlier tasks on their data, and later tasks
+ * follow them. A rank is a device, with an input and an output. */
+#ifndef HEDDLE_COLLECTIVE_H
+#define HEDDLE_COLLECTIVE_H
+
+#include <heddle/heddle.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Sizes are the data's capacities. Shards lie end to end in rank order, may differ in size, and add up to the
+ * whole; a zeroed handle is an empty shard. */
+typedef enum hd_collective_kind {
+    HD_COLLECTIVE_BROADCAST = 1,  /* the root's input to every output */
+    HD_COLLECTIVE_SCATTER,        /* the root's input, cut into the outputs */
+    HD_COLLECTIVE_GATHER,         /* the inputs, joined in the root's output */
+    HD_COLLECTIVE_ALL_GATHER,     /* the inputs, joined in every output */
+    HD_COLLECTIVE_REDUCE,         /* the inputs, combined in the root's output */
+    HD_COLLECTIVE_ALL_REDUCE,     /* the inputs, combined in every output */
+    HD_COLLECTIVE_REDUCE_SCATTER, /* the inputs, combined and cut into the outputs */
+    HD_COLLECTIVE_BARRIER         /* later tasks on any input run after the earlier tasks on all of them */
+} hd_collective_kind;
+
+/* Each combines in a fixed order, so results repeat. A user's operation is applied in rank order. */
+typedef enum hd_algorithm {
+    HD_ALGORITHM_AUTO, /* by size and topology */
+    HD_ALGORITHM_RING, /* pieces pass from neighbour to neighbour */
+    HD_ALGORITHM_TREE, /* pairs, then pairs of pairs */
+    HD_ALGORITHM_MESH, /* every rank exchanges a piece with every other */
+    HD_ALGORITHM_STAR, /* everything goes through the root */
+    HD_ALGORITHM_NCCL /* HD_ERR_UNSUPPORTED unless NCCL is installed and the ranks are distinct, whole GPUs */
+} hd_algorithm;
+
+typedef struct hd_collective_desc {
+    const char *name;   /* copied; default the kind's */
+    uint32_t kind;      /* an hd_collective_kind */
+    uint32_t algorithm; /* an hd_algorithm */
+    uint32_t ranks;     /* at most HD_MAX_DEVICES; default one for each device */
+    uint32_t root;      /* a rank */
+    const int *devices; /* one for each rank, and ranks may share one; default 0, 1, 2 and so on */
+    /* One for each rank; where only the root has one, the others are ignored. The data must have no gaps
+     * between their rows. Outputs are overwritten. An output may be its own rank's input but no other's, and
+     * NULL `outputs` stands for `inputs`. In an all-gather in place, each rank has filled its own slot of the
+     * whole, and the slots are the even hd_shares of its elements. */
+    const hd_data *inputs, *outputs;
+    hd_group group;         /* as for a task */
+    int64_t priority;       /* as for a task */
+    hd_operation operation; /* of the three that combine */
+    uint32_t reserved;
+} hd_collective_desc;
+
+/* Submits all of it or, with an error, nothing. It blocks only at a full window, as hd_submit does.
+ * The outputs that depend on an invalid input become invalid. */
+HD_API hd_status hd_collective_sized(hd_runtime *rt, const hd_collective_desc *desc, size_t size);
+/* Makes the same checks, and gives the algorithm that hd_collective would use. */
+HD_API hd_status hd_collective_algorithm_sized(hd_runtime *rt, const hd_collective_desc *desc, size_t size,
+                                               hd_algorithm *algorithm);
+/* Such as "all-reduce" and "ring"; NULL for a number that stands for none. */
+HD_API const char *hd_collective_name(hd_collective_kind kind);
+HD_API const char *hd_algorithm_name(hd_algorithm algorithm);
+
+static inline hd_status hd_collective(hd_runtime *rt, const hd_collective_desc *desc) {
+    return hd_collective_sized(rt, desc, sizeof *desc);
+}
+static inline hd_status hd_collective_algorithm(hd_runtime *rt, const hd_collective_desc *desc,
+                                                hd_algorithm *algorithm) {
+    return hd_collective_algorithm_sized(rt, desc, sizeof *desc, algorithm);
+}
+
+#ifdef __cplusplus
+}
+#endif
+#endif
