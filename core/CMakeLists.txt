@@ -11,6 +11,7 @@ add_library(
   host_backend.c
   host_streams.c
   issue.c
+  links.c
   memory_pool.c
   op.c
   os.c
@@ -33,7 +34,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 if(HEDDLE_HAVE_CUDA)
-  target_sources(heddle_core PRIVATE cuda_backend.c cuda_devices.c cuda_driver.c cuda_foreign.c)
+  target_sources(heddle_core PRIVATE cuda_backend.c cuda_devices.c cuda_driver.c cuda_foreign.c cuda_managed.c cuda_peers.c)
   target_link_libraries(heddle_core PRIVATE CUDA::cudart_static)
 else()
   target_sources(heddle_core PRIVATE cuda_absent.c)

@@ -7,7 +7,7 @@
 
 typedef struct device device;
 
-typedef enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_GPU } memory_kind;
+typedef enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_MANAGED, MEMORY_GPU } memory_kind;
 
 typedef struct backend {
     size_t task_streams; /* of a whole device */
@@ -17,10 +17,10 @@ typedef struct backend {
     /* On the team's first thread, before the others start and after they end. */
     hd_status (*add_devices)(hd_team *team, const spec_part *part);
     void (*remove_device)(device *self);
+    bool (*can_reach)(const device *self, const device *peer);
 
     /* On the device's thread, after `enter`. */
     const char *(*enter)(device *self);
-    bool (*reach_peer)(device *self, const device *peer);
     const char *(*allocate)(device *self, size_t bytes, void **memory);
     void (*release)(void *memory);
     const char *(*stream_create)(device *self, bool urgent, void **stream);
@@ -35,9 +35,20 @@ typedef struct backend {
     /* The error that the result of a `.cuda` body may stand for. */
     const char *(*describe_result)(int result);
 
-    /* On any thread, whose CUDA state they leave as it is. Those after the first two are for CUDA alone. */
+    /* On any thread, whose CUDA state they leave as it is. */
     const char *(*allocate_pinned)(device *self, size_t bytes, void **memory);
     void (*release_pinned)(device *self, void *memory);
+    const char *(*allocate_managed)(device *self, size_t bytes, void **memory);
+    void (*release_managed)(device *self, void *memory);
+    /* Lets `self` reach the memory of `peer`. Without that, copies between the two still deliver. */
+    const char *(*open_peer)(device *self, const device *peer);
+    void (*close_peer)(device *self, const device *peer);
+    /* Device memory and blocking copies, for the check of a link. */
+    const char *(*allocate_probe)(device *self, size_t bytes, void **memory);
+    void (*release_probe)(device *self, void *memory);
+    const char *(*copy_probe)(device *self, void *to, const void *from, size_t bytes);
+
+    /* The same, for CUDA alone. */
     memory_kind (*locate)(device *self, const void *memory, int *gpu);
     const char *(*foreign_wait)(device *self, void *stream, void *event);
     const char *(*foreign_follow)(device *self, void *our_stream, void *their_stream);

@@ -2,7 +2,7 @@
 #ifndef HEDDLE_BY_HAND_H
 #define HEDDLE_BY_HAND_H
 
-#include "team.h"
+#include "memory_kinds.h"
 
 typedef struct user_stream {
     slot slot;
@@ -28,7 +28,5 @@ hd_status by_hand_leave(hd_team *team);
 
 /* With the lock. A mark, not yet emitted, behind all that is in streams now. */
 op *after_all_streams(hd_team *team);
-/* With the lock. Fills in where memory that the user names lies; it is an error to overrun a known block. */
-hd_status memory_locate(const hd_team *team, const void *memory, size_t bytes, buffer *described);
 
 #endif

@@ -28,6 +28,7 @@ static hd_status locate_foreign(const hd_team *team, const void *memory, buffer 
         asked->backend->is_cuda ? asked->backend->locate(asked, memory, &gpu) : MEMORY_PAGEABLE;
     described->device = HD_HOST;
     described->pageable = kind == MEMORY_PAGEABLE;
+    if (kind == MEMORY_MANAGED) described->kind = HD_MEMORY_MANAGED;
     if (kind != MEMORY_GPU) return HD_OK;
     for (described->device = 0; described->device < team->device_count; described->device++)
         if (team->devices[described->device]->info.gpu == gpu) return HD_OK;
@@ -43,6 +44,7 @@ hd_status memory_locate(const hd_team *team, const void *memory, size_t bytes, b
     const size_t offset = known ? (uintptr_t)memory - (uintptr_t)known->buffer.ptr : 0;
     if (!known || offset >= known->buffer.bytes) return locate_foreign(team, memory, described);
     described->device = known->buffer.device;
+    described->kind = known->pool->kind;
     if (offset <= known->requested && bytes <= known->requested - offset) return HD_OK;
     return error_set(HD_ERR_INVALID,
                      "%zu bytes at offset %zu run past the end of an allocation of %zu bytes on %s", bytes,
@@ -63,19 +65,16 @@ static hd_status register_block(hd_team *team, block *taken) {
     return HD_OK;
 }
 
-hd_status hd_mem_alloc(hd_team *team, int number, size_t bytes, void **memory) {
-    if (!team || !memory) return error_null("the team or the place for the pointer");
+static hd_status allocate(hd_team *team, memory_pool *pool, size_t bytes, void **memory) {
     hd_status status = call_forbid_wait(team, "hd_mem_alloc");
-    if (!status && number != HD_HOST) status = team_check_device(team, number);
     if (status) return status;
     team_lock(team);
-    memory_pool *const pool = team_memory(team, number);
     block *const taken = block_take_idle(pool, bytes);
     if (!taken)
-        return team_leave(team,
-                          error_set(HD_ERR_MEMORY,
-                                    "cannot allocate %zu bytes of memory on %s, which has %zu of %zu free",
-                                    bytes, team_label(team, number), memory_pool_room(pool), pool->capacity));
+        return team_leave(
+            team,
+            error_set(HD_ERR_MEMORY, "cannot allocate %zu bytes of memory on %s, which has %zu of %zu free",
+                      bytes, team_label(team, pool->device), memory_pool_room(pool), pool->capacity));
     taken->requested = bytes;
     status = register_block(team, taken);
     if (status)
@@ -83,6 +82,20 @@ hd_status hd_mem_alloc(hd_team *team, int number, size_t bytes, void **memory) {
     else
         *memory = taken->buffer.ptr;
     return team_leave(team, status);
+}
+
+hd_status hd_mem_alloc(hd_team *team, int number, size_t bytes, void **memory) {
+    if (!team || !memory) return error_null("the team or the place for the pointer");
+    const hd_status status = number == HD_HOST ? HD_OK : team_check_device(team, number);
+    return status ? status : allocate(team, team_memory(team, number), bytes, memory);
+}
+
+hd_status hd_mem_alloc_shared(hd_team *team, hd_memory_kind kind, size_t bytes, void **memory) {
+    if (!team || !memory) return error_null("the team or the place for the pointer");
+    if (kind == HD_MEMORY_MAPPED) return allocate(team, team_memory(team, HD_HOST), bytes, memory);
+    if (kind == HD_MEMORY_MANAGED) return allocate(team, team_managed_memory(team), bytes, memory);
+    return error_set(HD_ERR_INVALID, "shared memory is HD_MEMORY_MAPPED or HD_MEMORY_MANAGED, not kind %d",
+                     (int)kind);
 }
 
 hd_status hd_mem_free(hd_team *team, void *memory) {
@@ -122,7 +135,7 @@ static op *closing_op(const user_stream *target, op_kind kind, const transfer *r
     *kept = *ranges;
     work->owner = kept;
     work->retire = retire_transfer;
-    work->name = kind == OP_FILL ? "a fill" : "a copy";
+    work->name = kind == OP_FILL ? "a fill" : kind == OP_PREFETCH ? "a prefetch" : "a copy";
     return work;
 }
 
@@ -186,6 +199,25 @@ hd_status hd_stream_fill(hd_team *team, hd_stream handle, void *to, size_t bytes
     work->fill = (fill_args){.to = &ranges->to, .bytes = bytes, .pattern_bytes = pattern_bytes};
     memcpy(work->fill.pattern, pattern, pattern_bytes);
     op_write(work, &ranges->to);
+    op_emit(work, target->line);
+    return by_hand_leave(team);
+}
+
+hd_status hd_stream_prefetch(hd_team *team, hd_stream handle, const void *memory, size_t bytes, int to) {
+    if (bytes && !memory) return error_null("the memory to prefetch");
+    user_stream *target;
+    hd_status status = stream_enter(team, handle, &target);
+    if (status) return status;
+    transfer located = {0};
+    if (to != HD_HOST) status = team_check_device(team, to);
+    if (!status && bytes) status = memory_locate(team, memory, bytes, &located.from);
+    if (!status && bytes && located.from.kind != HD_MEMORY_MANAGED)
+        status = error_set(HD_ERR_INVALID, "only managed memory can be prefetched, and %p is not", memory);
+    if (status) return team_leave(team, status);
+    op *const work = closing_op(target, OP_PREFETCH, &located);
+    if (!work) return team_leave(team, error_no_memory());
+    transfer *const ranges = work->owner;
+    work->prefetch = (prefetch_args){.of = &ranges->from, .bytes = bytes, .to = to};
     op_emit(work, target->line);
     return by_hand_leave(team);
 }

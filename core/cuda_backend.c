@@ -7,18 +7,7 @@ const char *runtime_error(cudaError_t result) {
 }
 
 static const char *enter(device *self) {
-    return driver_error(driver()->cuCtxSetCurrent(((const cuda_device *)self->native)->context));
-}
-
-/* Separate contexts count as unreachable, so that staging can be tried on one GPU. */
-static bool reach_peer(device *self, const device *peer) {
-    if (self->info.kind == HD_DEVICE_CONTEXT || peer->info.kind == HD_DEVICE_CONTEXT) return false;
-    if (self->info.gpu == peer->info.gpu) return true;
-    int capable = 0;
-    if (runtime_error(cudaDeviceCanAccessPeer(&capable, self->info.gpu, peer->info.gpu)) || !capable)
-        return false;
-    const cudaError_t result = cudaDeviceEnablePeerAccess(peer->info.gpu, 0);
-    return !runtime_error(result) || result == cudaErrorPeerAccessAlreadyEnabled;
+    return driver_error(driver()->cuCtxSetCurrent(cuda_native(self)->context));
 }
 
 static const char *allocate(device *self, size_t bytes, void **memory) {
@@ -99,7 +88,10 @@ static CUresult fill(CUstream stream, const fill_args *args) {
 static const char *enqueue(void *stream, op *work) {
     if (work->kind == OP_COPY) return copy(stream, work);
     if (work->kind == OP_FILL) return fill_begin(work) ? driver_error(fill(stream, &work->fill)) : NULL;
-    work->run(work, stream);
+    if (work->kind == OP_PREFETCH)
+        cuda_prefetch(stream, work);
+    else
+        work->run(work, stream);
     return NULL;
 }
 
@@ -133,8 +125,8 @@ const backend cuda_backend = {
     .is_cuda = true,
     .add_devices = cuda_add_devices,
     .remove_device = cuda_remove_device,
+    .can_reach = cuda_can_reach,
     .enter = enter,
-    .reach_peer = reach_peer,
     .allocate = allocate,
     .release = release,
     .stream_create = stream_create,
@@ -149,6 +141,13 @@ const backend cuda_backend = {
     .describe_result = describe_result,
     .allocate_pinned = cuda_allocate_pinned,
     .release_pinned = cuda_release_pinned,
+    .allocate_managed = cuda_allocate_managed,
+    .release_managed = cuda_release_managed,
+    .open_peer = cuda_open_peer,
+    .close_peer = cuda_close_peer,
+    .allocate_probe = cuda_allocate_probe,
+    .release_probe = cuda_release_probe,
+    .copy_probe = cuda_copy_probe,
     .locate = cuda_locate,
     .foreign_wait = cuda_foreign_wait,
     .foreign_follow = cuda_foreign_follow,

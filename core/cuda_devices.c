@@ -11,6 +11,8 @@ typedef struct gpu {
     CUcontext primary;
     hd_device_info info;
     size_t bytes_each; /* for each device made of it */
+    double memory_gbps;
+    bool can_prefetch;
 } gpu;
 
 /* Equal groups of SMs, of which each slice takes some. */
@@ -23,6 +25,17 @@ static hd_status gpu_failed(int number, const char *error) {
     return error ? error_set(HD_ERR_DEVICE, "cannot open GPU %d: %s", number, error) : HD_OK;
 }
 
+/* Memory moves data on both edges of its clock. */
+static double peak_memory_gbps(int number) {
+    enum { ASSUMED_GBPS = 500 };
+    int kilohertz = 0, bits = 0;
+    if (runtime_error(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, number)) ||
+        runtime_error(cudaDeviceGetAttribute(&bits, cudaDevAttrGlobalMemoryBusWidth, number)) || !kilohertz ||
+        !bits)
+        return ASSUMED_GBPS;
+    return 2.0 * kilohertz * bits / 8 / 1e6;
+}
+
 static hd_status open_gpu(int number, size_t devices, gpu *opened) {
     struct cudaDeviceProp facts;
     size_t free_bytes = 0, total_bytes = 0;
@@ -33,6 +46,8 @@ static hd_status open_gpu(int number, size_t devices, gpu *opened) {
     if (!error) error = driver_error(driver()->cuCtxGetCurrent(&opened->primary));
     if (!error) error = runtime_error(cudaMemGetInfo(&free_bytes, &total_bytes));
     if (error) return gpu_failed(number, error);
+    opened->memory_gbps = peak_memory_gbps(number);
+    opened->can_prefetch = facts.concurrentManagedAccess;
     opened->bytes_each = (free_bytes - free_bytes / 16) / devices; /* modules and libraries need some too */
     opened->info = (hd_device_info){.memory_bytes = facts.totalGlobalMem,
                                     .gpu = number,
@@ -47,6 +62,7 @@ static device *add_device(hd_team *team, const gpu *source, hd_device_kind kind,
     if (!added) return NULL;
     added->info = source->info;
     added->own_bytes = source->bytes_each;
+    added->memory_gbps = source->memory_gbps;
     added->info.kind = (int32_t)kind;
     snprintf(added->label, sizeof added->label, "device %d (%scuda:%d)", added->number,
              kind == HD_DEVICE_SLICE     ? "a slice of "
@@ -59,7 +75,8 @@ static device *add_device(hd_team *team, const gpu *source, hd_device_kind kind,
         return NULL;
     }
     *native = (cuda_device){.context = kind == HD_DEVICE_GPU ? source->primary : NULL,
-                            .shared_context = source->primary};
+                            .shared_context = source->primary,
+                            .can_prefetch = source->can_prefetch};
     added->native = native;
     return added;
 }

@@ -26,6 +26,7 @@ static void load_all(void) {
     SLICE_FUNCTIONS(LOAD)
     functions.can_slice = complete;
     load(library, "cuGreenCtxStreamCreate", &functions.green_stream_create);
+    load(library, "cuMemPrefetchAsync_v2", &functions.prefetch);
 }
 
 const cuda_driver *driver(void) {

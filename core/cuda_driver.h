@@ -11,7 +11,10 @@
     X(cuGetErrorString) X(cuDeviceGet) X(cuCtxCreate) X(cuCtxDestroy) X(cuCtxGetCurrent) X(cuCtxSetCurrent) \
     X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuStreamGetCtx) X(cuStreamWaitEvent) X(cuEventCreate) \
     X(cuEventRecord) X(cuEventDestroy) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuPointerGetAttributes) \
-    X(cuMemsetD8Async) X(cuMemsetD16Async) X(cuMemsetD32Async) X(cuMemsetD2D32Async)
+    X(cuMemsetD8Async) X(cuMemsetD16Async) X(cuMemsetD32Async) X(cuMemsetD2D32Async) \
+    X(cuCtxEnablePeerAccess) X(cuCtxDisablePeerAccess) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) \
+    X(cuMemGetInfo) X(cuMemGetAddressRange) X(cuMemcpyAsync) X(cuStreamCreate) X(cuStreamSynchronize) \
+    X(cuStreamDestroy)
 
 #define SLICE_FUNCTIONS(X) \
     X(cuDeviceGetDevResource) X(cuDevSmResourceSplitByCount) X(cuDevResourceGenerateDesc) \
@@ -25,6 +28,8 @@ typedef struct cuda_driver {
     SLICE_FUNCTIONS(DRIVER_MEMBER)
     /* NULL before CUDA 12.5. */
     CUresult (*green_stream_create)(CUstream *stream, CUgreenCtx context, unsigned flags, int priority);
+    /* The form that takes a location: CUDA 13's only one, and there since 12.2. NULL before. */
+    CUresult (*prefetch)(CUdeviceptr memory, size_t bytes, CUmemLocation to, unsigned flags, CUstream stream);
     bool loaded, can_slice;
 } cuda_driver;
 

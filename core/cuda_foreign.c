@@ -1,8 +1,8 @@
 /* CUDA calls from threads that are not a device's own. They borrow a context and put the thread's back. */
 #include "cuda_device.h"
 
-static CUresult borrow_context(const device *self) {
-    return driver()->cuCtxPushCurrent(((const cuda_device *)self->native)->shared_context);
+CUresult borrow_context(const device *self) {
+    return driver()->cuCtxPushCurrent(cuda_native(self)->shared_context);
 }
 
 /* The caller's own context, if it has one: that is what its default streams belong to. */
@@ -12,7 +12,7 @@ static CUresult keep_or_borrow_context(const device *self) {
     return current ? driver()->cuCtxPushCurrent(current) : borrow_context(self);
 }
 
-static const char *return_context(CUresult result) {
+const char *return_context(CUresult result) {
     driver()->cuCtxPopCurrent(NULL);
     return driver_error(result);
 }
@@ -20,7 +20,8 @@ static const char *return_context(CUresult result) {
 const char *cuda_allocate_pinned(device *self, size_t bytes, void **memory) {
     const CUresult result = borrow_context(self);
     if (result) return driver_error(result);
-    return return_context(driver()->cuMemHostAlloc(memory, bytes, CU_MEMHOSTALLOC_PORTABLE));
+    return return_context(
+        driver()->cuMemHostAlloc(memory, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
 }
 
 void cuda_release_pinned(device *self, void *memory) {
@@ -33,8 +34,9 @@ memory_kind cuda_locate(device *self, const void *memory, int *gpu) {
                                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     void *answers[] = {&type, &managed, gpu};
     if (borrow_context(self)) return MEMORY_PAGEABLE;
-    if (return_context(driver()->cuPointerGetAttributes(3, asked, answers, (uintptr_t)memory)) || managed)
+    if (return_context(driver()->cuPointerGetAttributes(3, asked, answers, (uintptr_t)memory)))
         return MEMORY_PAGEABLE;
+    if (managed) return MEMORY_MANAGED;
     return type == CU_MEMORYTYPE_DEVICE ? MEMORY_GPU
            : type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED
                                         : MEMORY_PAGEABLE;

@@ -17,8 +17,11 @@ static hd_status add_devices(hd_team *team, const spec_part *part) {
         hd_status status = HD_OK;
         device *const added = team_add_device(team, &host_backend, &status);
         if (!added) return status;
-        added->info = (hd_device_info){
-            .name = "host device", .memory_bytes = physical_memory(), .kind = HD_DEVICE_HOST, .gpu = -1};
+        added->info = (hd_device_info){.name = "host device",
+                                       .memory_bytes = physical_memory(),
+                                       .kind = HD_DEVICE_HOST,
+                                       .gpu = -1,
+                                       .numa_node = -1};
         snprintf(added->label, sizeof added->label, "device %d (host)", added->number);
         added->native = shared_engine(added);
         if (!added->native) added->native = host_engine_create(team->config.shuffle);
@@ -36,7 +39,24 @@ static const char *enter(device *self) {
     return NULL;
 }
 
-static bool reach_peer(device *self, const device *peer) { return self->native == peer->native; }
+static bool can_reach(const device *self, const device *peer) { return self->native == peer->native; }
+
+static const char *open_peer(device *self, const device *peer) {
+    (void)self;
+    (void)peer;
+    return NULL;
+}
+
+static void close_peer(device *self, const device *peer) {
+    (void)self;
+    (void)peer;
+}
+
+static const char *copy_probe(device *self, void *to, const void *from, size_t bytes) {
+    (void)self;
+    memcpy(to, from, bytes);
+    return NULL;
+}
 
 /* Fresh pages are zeros, which would hide a read of what nobody wrote. Poisoning all of a large block would
  * touch every page, so that is left to shuffled runs. */
@@ -46,7 +66,7 @@ static const char *allocate(device *self, size_t bytes, void **memory) {
     return NULL;
 }
 
-static void release_pinned(device *self, void *memory) {
+static void release_shared(device *self, void *memory) {
     (void)self;
     free(memory);
 }
@@ -56,8 +76,8 @@ const backend host_backend = {
     .tasks_ahead = 4,
     .add_devices = add_devices,
     .remove_device = remove_device,
+    .can_reach = can_reach,
     .enter = enter,
-    .reach_peer = reach_peer,
     .allocate = allocate,
     .release = free,
     .stream_create = host_stream_create,
@@ -70,5 +90,12 @@ const backend host_backend = {
     .query = host_query,
     .elapsed = host_elapsed,
     .allocate_pinned = allocate,
-    .release_pinned = release_pinned,
+    .release_pinned = release_shared,
+    .allocate_managed = allocate,
+    .release_managed = release_shared,
+    .open_peer = open_peer,
+    .close_peer = close_peer,
+    .allocate_probe = allocate,
+    .release_probe = release_shared,
+    .copy_probe = copy_probe,
 };

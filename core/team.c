@@ -1,6 +1,7 @@
 /* Creating, describing and destroying a team. */
 #include "by_hand.h"
 #include "call.h"
+#include "links.h"
 #include "stream.h"
 
 #include <errno.h>
@@ -53,6 +54,8 @@ static void init_team(hd_team *team, const hd_config *config) {
     thread_pool_init(&team->copy_pool, team, "copy",
                      min_size(max_size(available_cores() * 3 / 4, 2), MOST_COPY_THREADS));
     memory_pool_init(&team->host_memory, team, HD_HOST, BUSY_BLOCKS);
+    memory_pool_init(&team->managed_memory, team, HD_HOST, BUSY_BLOCKS);
+    team->managed_memory.kind = HD_MEMORY_MANAGED;
     by_hand_init(team);
 }
 
@@ -144,8 +147,12 @@ const char *team_label(const hd_team *team, int number) {
 hd_status hd_team_device_sized(const hd_team *team, int number, hd_device_info *info, size_t size) {
     if (!team || !info) return error_null("the team or the place for the description");
     const hd_status status = team_check_device(team, number);
-    if (!status) descriptor_write(info, size, &team->devices[number]->info, sizeof *info);
-    return status;
+    if (status) return status;
+    hd_device_info now = team->devices[number]->info;
+    for (int from = 0; from < team->device_count; from++)
+        if (!link_is_direct(team, number, from)) now.peers &= ~(UINT64_C(1) << from);
+    descriptor_write(info, size, &now, sizeof now);
+    return HD_OK;
 }
 
 static void add_counters(hd_team *team, int number, hd_counters *sum) {

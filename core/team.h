@@ -34,6 +34,9 @@ struct device {
     size_t task_streams; /* that the scheduler spreads tasks over */
     char label[64];      /* for messages */
     hd_device_info info;
+    struct topology *machine;    /* that it is or plays a GPU of; NULL for a plain host device */
+    const struct gpu_site *site; /* in `machine` */
+    double memory_gbps;          /* of a GPU */
 
     _Alignas(CACHE_LINE) op_channel inbox;
 
@@ -58,8 +61,9 @@ struct hd_team {
     hd_config config; /* with the defaults filled in */
     device *devices[HD_MAX_DEVICES];
     int device_count;
-    device *pinner;  /* whose backend allocates pinned memory */
-    int64_t spin_ns; /* before a thread sleeps; 0 where cores are scarce */
+    struct peer_link *links; /* one for each ordered pair of devices */
+    device *pinner;          /* whose backend allocates pinned memory */
+    int64_t spin_ns;         /* before a thread sleeps; 0 where cores are scarce */
     pthread_t thread;
     bool thread_started;
     worker workers[HD_MAX_DEVICES];
@@ -89,7 +93,7 @@ struct hd_team {
     timeline *idle_timelines;
     VEC(timeline *) single_timelines;
 
-    memory_pool host_memory;
+    memory_pool host_memory, managed_memory;
     hd_counters host_counters;
     uint64_t tasks_submitted;
 

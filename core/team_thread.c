@@ -1,6 +1,7 @@
 /* The pthread that hosts the OpenMP team for as long as the runtime lives. Being a fresh thread, it gets a
  * full team even when the caller is inside a parallel region, and it keeps CUDA's per-thread state off the
  * caller. */
+#include "links.h"
 #include "stream.h"
 
 #include <omp.h>
@@ -36,19 +37,14 @@ static hd_status find_devices(hd_team *team, const char *spec_text) {
     hd_status status = spec_parse(spec_text, &wanted);
     if (status) return status;
     status = add_devices(team, &wanted);
+    if (!status) status = links_create(team);
     return status ? error_set(status, "device spec \"%.200s\": %s", spec_text, hd_last_error()) : HD_OK;
 }
 
-static void open_device(hd_team *team, worker *self, device *target) {
+static void open_device(worker *self, device *target) {
     target->owner = self;
     worker_enter(self, target);
     events_stock(target);
-    target->info.peers = UINT64_C(1) << target->number;
-    for (int number = 0; number < team->device_count && !(team->config.flags & HD_NO_PEER); number++) {
-        const device *const peer = team->devices[number];
-        if (peer != target && peer->backend == target->backend && target->backend->reach_peer(target, peer))
-            target->info.peers |= UINT64_C(1) << number;
-    }
 }
 
 static void close_device(worker *self, device *target) {
@@ -64,14 +60,16 @@ static void run_worker(hd_team *team, startup *start) {
     self->number = (size_t)omp_get_thread_num();
     thread_name("device", self->number);
     thread_sleep_precisely();
-    for (size_t i = self->number; i < devices; i += count) open_device(team, self, team->devices[i]);
+    for (size_t i = self->number; i < devices; i += count) open_device(self, team->devices[i]);
     if ((size_t)atomic_fetch_add(&start->workers_open, 1) + 1 == count) sem_post(&start->done);
     worker_serve(team, self, count);
     for (size_t i = self->number; i < devices; i += count) close_device(self, team->devices[i]);
 }
 
 static void remove_devices(hd_team *team) {
+    links_destroy(team);
     memory_pool_close(&team->host_memory);
+    memory_pool_close(&team->managed_memory);
     for (int number = 0; number < team->device_count; number++)
         for (size_t way = 0; way < DIRECTIONS; way++) memory_pool_close(&team->devices[number]->staging[way]);
     for (int number = team->device_count - 1; number >= 0; number--)

@@ -66,7 +66,28 @@ typedef struct hd_device_info {
     int32_t gpu;                /* the CUDA device number, or -1 */
     int32_t multiprocessors;    /* 0 on host devices */
     int32_t compute_capability; /* 90 for 9.0; 0 on host devices */
+    int32_t numa_node;          /* the one nearest to the GPU; -1 if unknown */
+    int32_t reserved;
 } hd_device_info;
+
+typedef enum hd_link_kind {
+    HD_LINK_SELF,        /* both ends are the same */
+    HD_LINK_SAME_GPU,    /* slices of one GPU */
+    HD_LINK_NVLINK,      /* NVLinks from one GPU to the other */
+    HD_LINK_NVSWITCH,    /* NVLinks through switches */
+    HD_LINK_PCIE,        /* peer access over PCIe, or a GPU's link to the host */
+    HD_LINK_HOST_STAGED, /* no peer access: down to the host and up again */
+    HD_LINK_HOST_MEMORY  /* host devices that play no machine */
+} hd_link_kind;
+
+typedef struct hd_link {
+    double gbps;         /* nominal gigabytes a second, one way; 0 for HD_LINK_SELF */
+    int32_t kind;        /* an hd_link_kind */
+    int32_t peer_access; /* 1 if the receiving device can reach the other device's memory, else 0 */
+} hd_link;
+
+/* "self", "same-gpu", "nvlink", "nvswitch", "pcie", "host-staged" or "host-memory". */
+HD_API const char *hd_link_kind_name(hd_link_kind kind);
 
 /* Memory that the host and every device can use where it lies. */
 typedef enum hd_memory_kind {

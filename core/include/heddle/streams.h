@@ -35,6 +35,8 @@ HD_API hd_status hd_team_create_sized(const hd_config *config, size_t size, hd_t
 HD_API void hd_team_destroy(hd_team *team);
 HD_API int hd_team_size(const hd_team *team);
 HD_API hd_status hd_team_device_sized(const hd_team *team, int device, hd_device_info *info, size_t size);
+/* The route that a copy would take now. Either end may be HD_HOST. */
+HD_API hd_status hd_team_link_sized(const hd_team *team, int from, int to, hd_link *link, size_t size);
 /* `device` may be HD_HOST or HD_ALL_DEVICES. */
 HD_API hd_status hd_team_counters_sized(hd_team *team, int device, hd_counters *counters, size_t size);
 /* Blocks until every stream has done what it holds now. Returns the first unreported failure. */
@@ -42,6 +44,9 @@ HD_API hd_status hd_team_sync(hd_team *team);
 
 /* Uninitialised memory on a device, or pinned host memory for HD_HOST. Blocks. */
 HD_API hd_status hd_mem_alloc(hd_team *team, int device, size_t bytes, void **memory);
+/* Uninitialised mapped or managed memory, which the host and every device's bodies may use. Blocks.
+ * Managed memory is refused beyond what the GPUs have free. */
+HD_API hd_status hd_mem_alloc_shared(hd_team *team, hd_memory_kind kind, size_t bytes, void **memory);
 /* Does not block: the memory is reused only after all work now in streams. Accepts NULL. */
 HD_API hd_status hd_mem_free(hd_team *team, void *memory);
 
@@ -51,12 +56,15 @@ HD_API hd_status hd_stream_create(hd_team *team, int device, int priority, hd_st
 HD_API hd_status hd_stream_destroy(hd_team *team, hd_stream stream);
 HD_API hd_status hd_stream_launch_sized(hd_team *team, hd_stream stream, const hd_launch_desc *launch,
                                         size_t size);
-/* Copies between any two of device, pinned and ordinary memory, in stream order and without blocking.
+/* Copies between any two kinds of memory, in stream order and without blocking.
  * Leave both ranges alone until the copy has finished. They must not overlap. */
 HD_API hd_status hd_stream_copy(hd_team *team, hd_stream stream, void *to, const void *from, size_t bytes);
 /* Repeats a pattern of 1, 2, 4 or 8 bytes over memory of the stream's device. */
 HD_API hd_status hd_stream_fill(hd_team *team, hd_stream stream, void *to, size_t bytes, const void *pattern,
                                 size_t pattern_bytes);
+/* Migrates managed memory to a device or HD_HOST, in stream order. It affects only speed. */
+HD_API hd_status hd_stream_prefetch(hd_team *team, hd_stream stream, const void *memory, size_t bytes,
+                                    int to);
 /* The event and the stream must belong to one device. */
 HD_API hd_status hd_stream_record(hd_team *team, hd_stream stream, hd_event event);
 /* Later work waits for the event's latest record, on any device. An unrecorded event orders nothing. */
@@ -83,6 +91,9 @@ static inline hd_status hd_team_create(const hd_config *config, hd_team **team) 
 }
 static inline hd_status hd_team_device(const hd_team *team, int device, hd_device_info *info) {
     return hd_team_device_sized(team, device, info, sizeof *info);
+}
+static inline hd_status hd_team_link(const hd_team *team, int from, int to, hd_link *link) {
+    return hd_team_link_sized(team, from, to, link, sizeof *link);
 }
 static inline hd_status hd_team_counters(hd_team *team, int device, hd_counters *counters) {
     return hd_team_counters_sized(team, device, counters, sizeof *counters);
