@@ -22,6 +22,8 @@ add_library(
   team.c
   team_thread.c
   thread_pool.c
+  topology_bind.c
+  topology_nvml.c
   tracker.c
   worker.c)
 target_include_directories(heddle_core PUBLIC include .)
@@ -33,8 +35,29 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(heddle_core PRIVATE -mprfchw) # without it, a prefetch for writing only reads
 endif()
 
+# Only its header is needed here: the library is loaded at run time.
+find_path(HEDDLE_HWLOC_INCLUDE_DIR hwloc.h DOC "The folder of hwloc.h")
+include(CheckCSourceCompiles)
+if(HEDDLE_HWLOC_INCLUDE_DIR)
+  set(CMAKE_REQUIRED_INCLUDES ${HEDDLE_HWLOC_INCLUDE_DIR})
+  set(CMAKE_REQUIRED_QUIET ON)
+  unset(HEDDLE_HAVE_HWLOC CACHE)
+  check_c_source_compiles(
+    "#include <hwloc.h>
+     _Static_assert(HWLOC_API_VERSION >= 0x20100 && HWLOC_API_VERSION < 0x30000, \"libhwloc.so.15\");
+     int main(void) { return 0; }"
+    HEDDLE_HAVE_HWLOC)
+endif()
+heddle_optional(hwloc HEDDLE_HAVE_HWLOC "install libhwloc-dev, 2.1 or later")
+if(HEDDLE_HAVE_HWLOC)
+  target_sources(heddle_core PRIVATE hwloc_file.c hwloc_library.c)
+  target_include_directories(heddle_core SYSTEM PRIVATE ${HEDDLE_HWLOC_INCLUDE_DIR})
+else()
+  target_sources(heddle_core PRIVATE hwloc_absent.c)
+endif()
+
 if(HEDDLE_HAVE_CUDA)
-  target_sources(heddle_core PRIVATE cuda_backend.c cuda_devices.c cuda_driver.c cuda_foreign.c cuda_managed.c cuda_peers.c)
+  target_sources(heddle_core PRIVATE cuda_backend.c cuda_devices.c cuda_driver.c cuda_foreign.c cuda_machine.c cuda_managed.c cuda_peers.c)
   target_link_libraries(heddle_core PRIVATE CUDA::cudart_static)
 else()
   target_sources(heddle_core PRIVATE cuda_absent.c)

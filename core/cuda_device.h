@@ -26,6 +26,8 @@ const char *runtime_error(cudaError_t result);
 
 hd_status cuda_add_devices(hd_team *team, const spec_part *part);
 void cuda_remove_device(device *self);
+/* Finds the device's GPU in the machine's topology. */
+void cuda_place_device(device *self);
 
 const char *cuda_allocate_pinned(device *self, size_t bytes, void **memory);
 void cuda_release_pinned(device *self, void *memory);

@@ -64,6 +64,7 @@ static device *add_device(hd_team *team, const gpu *source, hd_device_kind kind,
     added->own_bytes = source->bytes_each;
     added->memory_gbps = source->memory_gbps;
     added->info.kind = (int32_t)kind;
+    cuda_place_device(added);
     snprintf(added->label, sizeof added->label, "device %d (%scuda:%d)", added->number,
              kind == HD_DEVICE_SLICE     ? "a slice of "
              : kind == HD_DEVICE_CONTEXT ? "a context on "

@@ -3,8 +3,9 @@
 #ifndef HEDDLE_CUDA_DRIVER_H
 #define HEDDLE_CUDA_DRIVER_H
 
+#include "symbols.h"
+
 #include <cuda.h>
-#include <stdbool.h>
 
 /* clang-format off */
 #define DRIVER_FUNCTIONS(X) \
@@ -21,11 +22,9 @@
     X(cuGreenCtxCreate) X(cuGreenCtxDestroy) X(cuCtxFromGreenCtx)
 /* clang-format on */
 
-#define DRIVER_MEMBER(name) __typeof__(name) *(name);
-
 typedef struct cuda_driver {
-    DRIVER_FUNCTIONS(DRIVER_MEMBER)
-    SLICE_FUNCTIONS(DRIVER_MEMBER)
+    DRIVER_FUNCTIONS(SYMBOL_MEMBER)
+    SLICE_FUNCTIONS(SYMBOL_MEMBER)
     /* NULL before CUDA 12.5. */
     CUresult (*green_stream_create)(CUstream *stream, CUgreenCtx context, unsigned flags, int priority);
     /* The form that takes a location: CUDA 13's only one, and there since 12.2. NULL before. */

@@ -1,6 +1,7 @@
 /* Devices on the CPU, each with memory of its own, so that a missing copy or wait shows as it would on GPUs.
  */
 #include "host_streams.h"
+#include "topology.h"
 
 #include <stdio.h>
 
@@ -12,26 +13,57 @@ static host_engine *shared_engine(const device *self) {
     return NULL;
 }
 
+static device *add_device(hd_team *team, hd_status *status) {
+    device *const added = team_add_device(team, &host_backend, status);
+    if (!added) return NULL;
+    added->info = (hd_device_info){.name = "host device",
+                                   .memory_bytes = physical_memory(),
+                                   .kind = HD_DEVICE_HOST,
+                                   .gpu = -1,
+                                   .numa_node = UNKNOWN_PLACE};
+    snprintf(added->label, sizeof added->label, "device %d (host)", added->number);
+    added->native = shared_engine(added);
+    if (!added->native) added->native = host_engine_create(team->config.shuffle);
+    if (added->native) return added;
+    *status = error_no_memory();
+    return NULL;
+}
+
+static void play_gpu(device *self, topology *machine, const gpu_site *site) {
+    self->machine = machine;
+    self->site = site;
+    self->info.numa_node = site->numa_node;
+    if (site->memory_bytes) self->info.memory_bytes = min_size(site->memory_bytes, self->info.memory_bytes);
+    snprintf(self->info.name, sizeof self->info.name, "host device playing %s", site->model);
+}
+
+/* The first of the devices owns the topology. */
+static hd_status add_from_file(hd_team *team, const spec_part *part) {
+    char *const path = strndup(part->file, part->file_length);
+    topology *const machine = calloc(1, sizeof *machine);
+    hd_status status = HD_OK;
+    if (path && machine)
+        status = topology_read_file(path, machine);
+    else
+        status = error_no_memory();
+    free(path);
+    size_t playing = 0;
+    for (device *added; !status && playing < machine->count && (added = add_device(team, &status)); playing++)
+        play_gpu(added, machine, &machine->gpus[playing]);
+    if (!playing) free(machine);
+    return status;
+}
+
 static hd_status add_devices(hd_team *team, const spec_part *part) {
-    for (size_t i = 0; i < part->count; i++) {
-        hd_status status = HD_OK;
-        device *const added = team_add_device(team, &host_backend, &status);
-        if (!added) return status;
-        added->info = (hd_device_info){.name = "host device",
-                                       .memory_bytes = physical_memory(),
-                                       .kind = HD_DEVICE_HOST,
-                                       .gpu = -1,
-                                       .numa_node = -1};
-        snprintf(added->label, sizeof added->label, "device %d (host)", added->number);
-        added->native = shared_engine(added);
-        if (!added->native) added->native = host_engine_create(team->config.shuffle);
-        if (!added->native) return error_no_memory();
-    }
-    return HD_OK;
+    if (part->file) return add_from_file(team, part);
+    hd_status status = HD_OK;
+    for (size_t i = 0; !status && i < part->count; i++) add_device(team, &status);
+    return status;
 }
 
 static void remove_device(device *self) {
     if (self->native && !shared_engine(self)) host_engine_destroy(self->native);
+    if (self->machine && self->site == self->machine->gpus) free(self->machine);
 }
 
 static const char *enter(device *self) {

@@ -7,8 +7,6 @@ enum { ASSUMED_PCIE_GBPS = 16, ASSUMED_MEMORY_GBPS = 20, SAME_DEVICE_GBPS = 1000
 enum { PROBE_WORDS = 512 };
 
 typedef struct peer_link {
-    hd_link_kind kind; /* when it is direct */
-    double gbps;
     struct peer_link *shared; /* slices share their GPU's peer access, and so the fields below */
 
     device *to, *from; /* set once the check has been emitted */
@@ -34,25 +32,45 @@ static int first_on_gpu(const hd_team *team, int number) {
 
 static double slower(double a, double b) { return a < b ? a : b; }
 
-static double host_gbps(const device *self) {
-    if (!self->site) return ASSUMED_MEMORY_GBPS;
-    return self->site->host_gbps > 0 ? self->site->host_gbps : ASSUMED_PCIE_GBPS;
+static double pcie_gbps(const gpu_site *site) {
+    return site->pcie_gbps > 0 ? site->pcie_gbps : ASSUMED_PCIE_GBPS;
 }
 
-static void classify(peer_link *self, const device *to, const device *from) {
-    const gpu_site *const a = to->site, *const b = from->site;
-    self->kind = a ? HD_LINK_PCIE : HD_LINK_HOST_MEMORY;
-    self->gbps = slower(host_gbps(to), host_gbps(from));
-    if (on_one_gpu(to, from)) {
-        self->kind = HD_LINK_SAME_GPU;
-        self->gbps = to->memory_gbps / 2; /* each byte is read and written */
-    } else if (a && b && to->machine == from->machine) {
-        const double straight = a->nvlink_gbps[b - to->machine->gpus];
-        const double switched = a->fabric == b->fabric ? slower(a->switch_gbps, b->switch_gbps) : 0;
-        if (straight <= 0 && switched <= 0) return;
-        self->kind = straight >= switched ? HD_LINK_NVLINK : HD_LINK_NVSWITCH;
-        self->gbps = straight >= switched ? straight : switched;
-    }
+static double host_gbps(const device *self) {
+    if (!self->site) return ASSUMED_MEMORY_GBPS;
+    if (self->site->cpu_gbps > 0) return self->site->cpu_gbps;
+    return pcie_gbps(self->site);
+}
+
+static hd_link host_link(const device *self) {
+    const hd_link_kind kind = !self->site                ? HD_LINK_HOST_MEMORY
+                              : self->site->cpu_gbps > 0 ? HD_LINK_NVLINK
+                                                         : HD_LINK_PCIE;
+    return (hd_link){.kind = (int32_t)kind, .gbps = host_gbps(self)};
+}
+
+static hd_link direct(hd_link_kind kind, double gbps) {
+    return (hd_link){.kind = (int32_t)kind, .peer_access = true, .gbps = gbps};
+}
+
+/* What the link is if peer access works. */
+static hd_link direct_link(const device *to, const device *from) {
+    if (on_one_gpu(to, from)) return direct(HD_LINK_SAME_GPU, to->memory_gbps / 2); /* it reads and writes */
+    if (!to->machine || to->machine != from->machine) return direct(HD_LINK_HOST_MEMORY, ASSUMED_MEMORY_GBPS);
+    const double straight = to->site->nvlink_gbps[from->site - to->machine->gpus];
+    const double switched = slower(to->site->switch_gbps, from->site->switch_gbps);
+    if (switched > straight) return direct(HD_LINK_NVSWITCH, switched);
+    if (straight > 0) return direct(HD_LINK_NVLINK, straight);
+    return direct(HD_LINK_PCIE, slower(pcie_gbps(to->site), pcie_gbps(from->site)));
+}
+
+static bool may_be_peers(const device *to, const device *from) {
+    if (to->team->config.flags & HD_NO_PEER || to->backend != from->backend) return false;
+    /* A file does not record peer access. Over PCIe it is taken to end at the socket, as on many machines. */
+    if (!to->backend->is_cuda && direct_link(to, from).kind == HD_LINK_PCIE &&
+        to->site->socket != from->site->socket)
+        return false;
+    return to->backend->can_reach(to, from);
 }
 
 hd_status links_create(hd_team *team) {
@@ -61,14 +79,10 @@ hd_status links_create(hd_team *team) {
     if (!team->links) return error_no_memory();
     for (int to = 0; to < count; to++)
         for (int from = 0; from < count; from++) {
-            device *const near = team->devices[to];
-            const device *const far = team->devices[from];
-            peer_link *const self = link_between(team, to, from);
-            self->shared = link_between(team, first_on_gpu(team, to), first_on_gpu(team, from));
-            classify(self, near, far);
-            if (to == from || (!(team->config.flags & HD_NO_PEER) && near->backend == far->backend &&
-                               near->backend->can_reach(near, far)))
-                near->info.peers |= UINT64_C(1) << from;
+            link_between(team, to, from)->shared =
+                link_between(team, first_on_gpu(team, to), first_on_gpu(team, from));
+            if (to == from || may_be_peers(team->devices[to], team->devices[from]))
+                team->devices[to]->info.peers |= UINT64_C(1) << from;
         }
     return HD_OK;
 }
@@ -89,14 +103,9 @@ bool link_is_direct(const hd_team *team, int to, int from) {
 }
 
 static hd_link describe(const hd_team *team, int to, int from) {
-    if (to == from) return (hd_link){.kind = HD_LINK_SELF, .peer_access = true};
-    if (to == HD_HOST || from == HD_HOST) {
-        const device *const end = team->devices[to == HD_HOST ? from : to];
-        return (hd_link){.kind = end->site ? HD_LINK_PCIE : HD_LINK_HOST_MEMORY, .gbps = host_gbps(end)};
-    }
-    const peer_link *const self = link_between(team, to, from);
-    if (link_is_direct(team, to, from))
-        return (hd_link){.kind = (int32_t)self->kind, .peer_access = true, .gbps = self->gbps};
+    if (to == from) return direct(HD_LINK_SELF, 0);
+    if (to == HD_HOST || from == HD_HOST) return host_link(team->devices[to == HD_HOST ? from : to]);
+    if (link_is_direct(team, to, from)) return direct_link(team->devices[to], team->devices[from]);
     return (hd_link){.kind = HD_LINK_HOST_STAGED,
                      .gbps = 1 / (1 / host_gbps(team->devices[to]) + 1 / host_gbps(team->devices[from]))};
 }

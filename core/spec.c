@@ -42,9 +42,25 @@ static const char *add_part(spec *parsed, const spec_part *part) {
     return NULL;
 }
 
+/* A file's name may have a "+" in it, so only one that begins another part ends the name. */
+static bool begins_part(const char *at) {
+    if (!accept_word(&at, "+")) return false;
+    if (accept_word(&at, "host")) return accept_word(&at, ":");
+    return accept_word(&at, "cuda") && (accept_end(&at) || *at == ':' || *at == '+');
+}
+
+static const char *parse_file(const char **at, spec *parsed) {
+    spec_part part = {.kind = HD_DEVICE_HOST, .count = 1, .file = *at};
+    for (const char *rest = *at; !accept_end(&rest) && !begins_part(rest); rest++) *at = rest + 1;
+    part.file_length = (size_t)(*at - part.file);
+    return part.file_length ? add_part(parsed, &part) : "\"@\" needs the name of an hwloc XML file";
+}
+
 static const char *parse_host(const char **at, spec *parsed) {
     unsigned count = 0;
-    if (!accept_word(at, ":") || !accept_number(at, &count)) return "\"host\" needs a count, as in host:4";
+    const bool has_colon = accept_word(at, ":");
+    if (has_colon && accept_word(at, "@")) return parse_file(at, parsed);
+    if (!has_colon || !accept_number(at, &count)) return "\"host\" needs a count, as in host:4";
     return add_part(parsed, &(spec_part){.kind = HD_DEVICE_HOST, .count = count});
 }
 
@@ -100,6 +116,6 @@ hd_status spec_parse(const char *text, spec *parsed) {
     if (!wrong) return HD_OK;
     return error_set(HD_ERR_INVALID,
                      "bad device spec \"%.200s\": %s. The forms are auto, cuda, cuda:0,2, cuda:0/4, "
-                     "cuda:0/64,32,16, cuda:0x4 and host:4; all but auto can be joined with +",
+                     "cuda:0/64,32,16, cuda:0x4, host:4 and host:@FILE; all but auto can be joined with +",
                      text, wrong);
 }

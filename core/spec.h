@@ -12,6 +12,8 @@ typedef struct spec_part {
     int gpu;                                  /* or EVERY_GPU */
     size_t count;                             /* of devices */
     unsigned multiprocessors[HD_MAX_DEVICES]; /* of each slice; zeros for equal slices */
+    const char *file;                         /* after "host:@", within the spec's text; then `count` is 1 */
+    size_t file_length;
 } spec_part;
 
 typedef struct spec {

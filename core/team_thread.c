@@ -3,6 +3,7 @@
  * caller. */
 #include "links.h"
 #include "stream.h"
+#include "topology.h"
 
 #include <omp.h>
 #include <semaphore.h>
@@ -53,6 +54,15 @@ static void close_device(worker *self, device *target) {
     memory_pool_close(&target->memory);
 }
 
+/* A thread that serves several GPUs may run near any of them. */
+static void bind_near_gpus(const hd_team *team, size_t first, size_t step) {
+    cpu_set_t near;
+    CPU_ZERO(&near);
+    for (size_t i = first; i < (size_t)team->device_count; i += step)
+        if (team->devices[i]->site) CPU_OR(&near, &near, &team->devices[i]->site->near_cores);
+    thread_bind_within(&near);
+}
+
 static void run_worker(hd_team *team, startup *start) {
     /* OpenMP may grant fewer threads than there are devices. */
     const size_t count = (size_t)omp_get_num_threads(), devices = (size_t)team->device_count;
@@ -60,6 +70,7 @@ static void run_worker(hd_team *team, startup *start) {
     self->number = (size_t)omp_get_thread_num();
     thread_name("device", self->number);
     thread_sleep_precisely();
+    bind_near_gpus(team, self->number, count);
     for (size_t i = self->number; i < devices; i += count) open_device(self, team->devices[i]);
     if ((size_t)atomic_fetch_add(&start->workers_open, 1) + 1 == count) sem_post(&start->done);
     worker_serve(team, self, count);

@@ -10,6 +10,7 @@ typedef struct thread_pool {
     hd_team *team;
     const char *role;
     size_t limit;
+    cpu_set_t cores; /* of the team's creator: a thread may be started by one that is bound near a GPU */
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     heap queue;
