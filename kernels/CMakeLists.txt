@@ -12,3 +12,4 @@ if(HEDDLE_HAVE_CUDA)
 endif()
 
 include("${CMAKE_CURRENT_SOURCE_DIR}/bench.cmake")
+include("${CMAKE_CURRENT_SOURCE_DIR}/samples.cmake")

@@ -4,11 +4,12 @@
 #include <string.h>
 
 /* Inlined with a constant `filter`, which leaves no branch in the inner loops. */
-PIXEL_FUNCTION void filter_rows(image_filter filter, const uint8_t *restrict in, uint8_t *restrict out,
-                                image_size size) {
+KERNEL_FUNCTION void filter_rows(image_filter filter, const uint8_t *restrict in, uint8_t *restrict out,
+                                 image_band band) {
+    const image_size size = band.size;
     const size_t pitch = size.width * IMAGE_CHANNELS;
     for (size_t y = 0; y < size.height; y++, out += pitch) {
-        const pixel_rows rows = pixel_rows_around(in, size, y);
+        const pixel_rows rows = pixel_rows_around(in, band, y);
         if (pixel_uses_luma(filter)) {
             for (size_t x = 0; x < size.width; x++) pixel_filter(filter, rows, x, size.width, out);
             continue;
@@ -20,14 +21,14 @@ PIXEL_FUNCTION void filter_rows(image_filter filter, const uint8_t *restrict in,
     }
 }
 
-PIXEL_FUNCTION void filter_image(image_filter filter, const uint8_t *restrict in, uint8_t *restrict out,
-                                 image_size size) {
+KERNEL_FUNCTION void filter_image(image_filter filter, const uint8_t *restrict in, uint8_t *restrict out,
+                                  image_band band) {
     switch (filter) {
-    case IMAGE_GRAY: filter_rows(IMAGE_GRAY, in, out, size); break;
-    case IMAGE_BLUR: filter_rows(IMAGE_BLUR, in, out, size); break;
-    case IMAGE_SOBEL: filter_rows(IMAGE_SOBEL, in, out, size); break;
-    case IMAGE_THRESHOLD: filter_rows(IMAGE_THRESHOLD, in, out, size); break;
-    default: filter_rows(IMAGE_INVERT, in, out, size); break;
+    case IMAGE_GRAY: filter_rows(IMAGE_GRAY, in, out, band); break;
+    case IMAGE_BLUR: filter_rows(IMAGE_BLUR, in, out, band); break;
+    case IMAGE_SOBEL: filter_rows(IMAGE_SOBEL, in, out, band); break;
+    case IMAGE_THRESHOLD: filter_rows(IMAGE_THRESHOLD, in, out, band); break;
+    default: filter_rows(IMAGE_INVERT, in, out, band); break;
     }
 }
 
@@ -35,19 +36,19 @@ PIXEL_FUNCTION void filter_image(image_filter filter, const uint8_t *restrict in
 /* Baseline x86-64 has no byte shuffle to pull RGB apart with. This is chosen by hand because the resolver of
  * `target_clones` runs before ThreadSanitizer has started, and crashes. */
 __attribute__((target("avx2"))) static void filter_image_avx2(image_filter filter, const uint8_t *restrict in,
-                                                              uint8_t *restrict out, image_size size) {
-    filter_image(filter, in, out, size);
+                                                              uint8_t *restrict out, image_band band) {
+    filter_image(filter, in, out, band);
 }
 #endif
 
-void image_filter_cpu(image_filter filter, const uint8_t *in, uint8_t *out, image_size size) {
+void image_filter_cpu(image_filter filter, const uint8_t *in, uint8_t *out, image_band band) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2")) {
-        filter_image_avx2(filter, in, out, size);
+        filter_image_avx2(filter, in, out, band);
         return;
     }
 #endif
-    filter_image(filter, in, out, size);
+    filter_image(filter, in, out, band);
 }
 
 void image_draw_frame(size_t number, uint8_t *out, image_size size) {

@@ -2,49 +2,45 @@
 #ifndef HEDDLE_IMAGE_PIXEL_H
 #define HEDDLE_IMAGE_PIXEL_H
 
-#include <heddle/image_kernels.h>
+#include "inline.h"
 
-#ifdef __CUDACC__
-#define PIXEL_FUNCTION static __device__ __forceinline__
-#else
-#define PIXEL_FUNCTION static inline __attribute__((always_inline))
-#endif
+#include <heddle/image_kernels.h>
 
 /* Three rows of an image. Beyond an edge, the edge repeats. */
 typedef struct pixel_rows {
     const uint8_t *above, *middle, *below;
 } pixel_rows;
 
-PIXEL_FUNCTION pixel_rows pixel_rows_around(const uint8_t *image, image_size size, size_t y) {
-    const size_t pitch = size.width * IMAGE_CHANNELS;
+KERNEL_FUNCTION pixel_rows pixel_rows_around(const uint8_t *image, image_band band, size_t y) {
+    const size_t pitch = band.size.width * IMAGE_CHANNELS;
     const uint8_t *middle = image + y * pitch;
-    const pixel_rows rows = {y > 0 ? middle - pitch : middle, middle,
-                             y + 1 < size.height ? middle + pitch : middle};
+    const pixel_rows rows = {y > 0 || band.has_above ? middle - pitch : middle, middle,
+                             y + 1 < band.size.height || band.has_below ? middle + pitch : middle};
     return rows;
 }
 
 /* BT.601 weights in 256ths. They sum to 256, so grey stays as it is, and the sum fits 16-bit lanes. */
-PIXEL_FUNCTION uint8_t pixel_luma(const uint8_t *rgb) {
+KERNEL_FUNCTION uint8_t pixel_luma(const uint8_t *rgb) {
     return (uint8_t)((uint16_t)(77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2] + 128) >> 8);
 }
 
-PIXEL_FUNCTION int16_t pixel_121(int first, int second, int third) {
+KERNEL_FUNCTION int16_t pixel_121(int first, int second, int third) {
     return (int16_t)(first + 2 * second + third);
 }
 
-PIXEL_FUNCTION int16_t pixel_column(pixel_rows rows, size_t at) {
+KERNEL_FUNCTION int16_t pixel_column(pixel_rows rows, size_t at) {
     return pixel_121(rows.above[at], rows.middle[at], rows.below[at]);
 }
 
-PIXEL_FUNCTION int16_t pixel_distance(int16_t first, int16_t second) {
+KERNEL_FUNCTION int16_t pixel_distance(int16_t first, int16_t second) {
     const int16_t difference = (int16_t)(first - second);
     return (int16_t)(difference < 0 ? -difference : difference);
 }
 
 /* One sample of a filter that treats the channels alike. `left`, `at` and `right` are the offsets in a row of
  * the sample and of its neighbours in the same channel. */
-PIXEL_FUNCTION uint8_t pixel_sample(image_filter filter, pixel_rows rows, size_t left, size_t at,
-                                    size_t right) {
+KERNEL_FUNCTION uint8_t pixel_sample(image_filter filter, pixel_rows rows, size_t left, size_t at,
+                                     size_t right) {
     if (filter == IMAGE_INVERT) return (uint8_t)(255 - rows.middle[at]);
     const int16_t west = pixel_column(rows, left), east = pixel_column(rows, right);
     if (filter == IMAGE_BLUR)
@@ -55,12 +51,13 @@ PIXEL_FUNCTION uint8_t pixel_sample(image_filter filter, pixel_rows rows, size_t
     return (uint8_t)(gradient < 255 ? gradient : 255);
 }
 
-PIXEL_FUNCTION int pixel_uses_luma(image_filter filter) {
+KERNEL_FUNCTION int pixel_uses_luma(image_filter filter) {
     return filter == IMAGE_GRAY || filter == IMAGE_THRESHOLD;
 }
 
 /* Writes pixel `x` of the output row `out`. */
-PIXEL_FUNCTION void pixel_filter(image_filter filter, pixel_rows rows, size_t x, size_t width, uint8_t *out) {
+KERNEL_FUNCTION void pixel_filter(image_filter filter, pixel_rows rows, size_t x, size_t width,
+                                  uint8_t *out) {
     const size_t at = x * IMAGE_CHANNELS;
     if (pixel_uses_luma(filter)) {
         const uint8_t luma = pixel_luma(rows.middle + at);

@@ -12,7 +12,8 @@ static bool run_sequentially(const image_job *job, const image_picture *picture,
                                                  : image_fail(error, "out of memory for the check");
     if (loaded) {
         for (size_t i = 0; i < job->filter_count; i++)
-            image_filter_cpu(job->filters[i], buffers[i % 2], buffers[(i + 1) % 2], size);
+            image_filter_cpu(job->filters[i], buffers[i % 2], buffers[(i + 1) % 2],
+                             (image_band){.size = size});
         *checksum = picture_checksum(buffers[job->filter_count % 2], size);
     }
     free(buffers[0]);

@@ -18,7 +18,7 @@ typedef enum image_format {
 } image_format;
 
 typedef struct image_error {
-    char text[256];
+    char text[1024];
 } image_error;
 
 /* Fills in the error and returns false. */

@@ -6,8 +6,6 @@
 #include "job.h"
 #include "progress.h"
 
-#include <unistd.h>
-
 /* ---- Stages. Each item's arguments are its image_picture; a filter stage's are its image_filter. ---- */
 
 static int load(const hd_call *call) {
@@ -20,7 +18,8 @@ static int load(const hd_call *call) {
 static int filter_on_cpu(const hd_call *call) {
     const image_filter *filter = hd_args(call);
     const image_picture *picture = hd_item_args(call);
-    image_filter_cpu(*filter, hd_ptr(call, HD_STAGE_IN), hd_ptr(call, HD_STAGE_OUT), picture->header.size);
+    image_filter_cpu(*filter, hd_ptr(call, HD_STAGE_IN), hd_ptr(call, HD_STAGE_OUT),
+                     (image_band){.size = picture->header.size});
     return 0;
 }
 
@@ -29,21 +28,18 @@ static int filter_on_cuda(const hd_call *call) {
     const image_filter *filter = hd_args(call);
     const image_picture *picture = hd_item_args(call);
     const char *error = image_filter_cuda(*filter, hd_ptr(call, HD_STAGE_IN), hd_ptr(call, HD_STAGE_OUT),
-                                          picture->header.size, hd_cuda_stream(call));
+                                          (image_band){.size = picture->header.size}, hd_cuda_stream(call));
     return error ? hd_fail(call, "%s", error) : 0;
 }
 #else
 #define filter_on_cuda NULL
 #endif
 
-/* Writes the file, if the picture has one. The item's result is the checksum of its pixels. */
+/* The item's result is the checksum of its pixels. */
 static int store(const hd_call *call) {
-    const image_picture *picture = hd_item_args(call);
-    const uint8_t *pixels = hd_ptr(call, HD_STAGE_IN);
     image_error error;
-    if (picture->output && !codec_encode(picture->output, pixels, picture->header.size, &error))
-        return hd_fail(call, "cannot write %s: %s", picture->output, error.text);
-    *(uint64_t *)hd_ptr(call, HD_STAGE_OUT) = picture_checksum(pixels, picture->header.size);
+    if (!picture_store(hd_item_args(call), hd_ptr(call, HD_STAGE_IN), hd_ptr(call, HD_STAGE_OUT), &error))
+        return hd_fail(call, "%s", error.text);
     return 0;
 }
 
@@ -78,15 +74,8 @@ static hd_status create_pipeline(const image_job *job, hd_runtime *rt, hd_pipeli
 typedef struct feeder {
     image_job *job;
     hd_pipeline *pipeline;
-    size_t bytes_in_flight, byte_budget;
+    size_t bytes_in_flight;
 } feeder;
-
-/* The depth counts pictures, which may be huge. This keeps their copies, at most two for each link between
- * stages, within a quarter of the machine's memory. */
-static size_t byte_budget(const image_job *job) {
-    const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    return memory / 4 / (2 * (job->filter_count + 1));
-}
 
 /* Waits for the oldest picture. */
 static hd_status collect(feeder *feed) {
@@ -111,8 +100,7 @@ static hd_status push(feeder *feed, image_picture *picture) {
                           .args_bytes = sizeof *picture,
                           .tag = picture};
     for (;;) {
-        const bool fits =
-            feed->bytes_in_flight == 0 || feed->bytes_in_flight + item.bytes <= feed->byte_budget;
+        const bool fits = job_has_room(feed->job, feed->bytes_in_flight, item.bytes);
         hd_status status = fits ? hd_pipeline_try_push(feed->pipeline, &item) : HD_BUSY;
         if (status == HD_OK) feed->bytes_in_flight += item.bytes;
         if (status != HD_BUSY) return status;
@@ -124,21 +112,15 @@ static hd_status push(feeder *feed, image_picture *picture) {
 static hd_status feed_all(feeder *feed) {
     image_job *job = feed->job;
     hd_status status = HD_OK;
-    for (size_t i = 0; i < job->count && !status; i++) {
-        image_picture *picture = &job->pictures[i];
-        image_error error;
-        if (picture->input && !codec_probe(picture->input, &picture->header, &error))
-            job_fail(job, picture, error.text);
-        else
-            status = push(feed, picture);
-    }
+    for (size_t i = 0; i < job->count && !status; i++)
+        if (job_probe(job, &job->pictures[i])) status = push(feed, &job->pictures[i]);
     if (!status) status = hd_pipeline_close(feed->pipeline);
     while (!status) status = collect(feed);
     return status == HD_END ? HD_OK : status;
 }
 
 int job_run(image_job *job, hd_runtime *rt) {
-    feeder feed = {.job = job, .byte_budget = byte_budget(job)};
+    feeder feed = {.job = job};
     hd_status status = create_pipeline(job, rt, &feed.pipeline);
     if (!status) status = feed_all(&feed);
     if (!status) status = hd_pipeline_measure(feed.pipeline, &job->stats);

@@ -17,7 +17,7 @@ static uint64_t overall_checksum(const image_job *job) {
     return checksum;
 }
 
-static void print_text(const image_job *job, const hd_runtime *rt, const char *spec, const char *devices) {
+static void print_text(const image_job *job, const hd_runtime *rt) {
     const hd_pipeline_stats *stats = &job->stats;
     const hd_counters *counters = &job->counters;
     const char *noun = job->in_dir ? "images" : "frames";
@@ -27,10 +27,12 @@ static void print_text(const image_job *job, const hd_runtime *rt, const char *s
     else
         printf("frames      %zu of %zux%zu done, %zu failed\n", job->done, job->pictures->header.size.width,
                job->pictures->header.size.height, job->failed);
-    printf("devices     %s: %s\n", spec, devices);
     fputs(job->filter_count ? "stages      " : "stages      none", stdout);
-    for (size_t i = 0; i < job->filter_count; i++)
-        printf("%s%s on device %d", i ? ", " : "", job_filter_names[job->filters[i]], job_device_of(rt, i));
+    for (size_t i = 0; i < job->filter_count; i++) {
+        printf("%s%s", i ? ", " : "", job_filter_names[job->filters[i]]);
+        if (!job->split) printf(" on device %d", job_device_of(rt, i));
+    }
+    if (job->split) fputs("; each image is split over all devices", stdout);
     printf("\ntime        %.3f s at depth %zu: %.1f %s/s, %.1f megapixels/s\n", stats->seconds, job->depth,
            per_second(job, (double)job->done), noun, per_second(job, millions(job->pixels)));
     printf("latency     p50 %.1f ms, p90 %.1f ms, p99 %.1f ms, max %.1f ms\n", stats->latency_p50 * 1e3,
@@ -66,17 +68,18 @@ static void print_json_failures(const image_job *job) {
     }
 }
 
-static void print_json(const image_job *job, const hd_runtime *rt, const char *spec, const char *devices) {
+static void print_json(const image_job *job, const hd_runtime *rt) {
     const hd_pipeline_stats *stats = &job->stats;
     const hd_counters *counters = &job->counters;
-    fputs("{\"sample\":\"image\",\"devices\":", stdout);
-    cli_json_string(spec);
-    fputs(",\"devices_description\":", stdout);
-    cli_json_string(devices);
+    printf(",\"split\":%s", job->split ? "true" : "false");
     fputs(",\"stages\":[", stdout);
-    for (size_t i = 0; i < job->filter_count; i++)
-        printf("%s{\"name\":\"%s\",\"device\":%d}", i ? "," : "", job_filter_names[job->filters[i]],
-               job_device_of(rt, i));
+    for (size_t i = 0; i < job->filter_count; i++) {
+        printf("%s{\"name\":\"%s\",\"device\":", i ? "," : "", job_filter_names[job->filters[i]]);
+        if (job->split)
+            fputs("null}", stdout);
+        else
+            printf("%d}", job_device_of(rt, i));
+    }
     printf("],\"depth\":%zu,\"peak_in_flight\":%" PRIu64, job->depth, stats->peak_in_flight);
     printf(",\"images\":%zu,\"failed\":%zu,\"passed_over\":%zu", job->done, job->failed, job->passed_over);
     printf(",\"seconds\":%.6g,\"images_per_second\":%.6g,\"megapixels_per_second\":%.6g", stats->seconds,
@@ -97,7 +100,6 @@ static void print_json(const image_job *job, const hd_runtime *rt, const char *s
 }
 
 void summary_print(const image_job *job, hd_runtime *rt, const cli_args *args) {
-    char devices[1024];
-    cli_describe_devices(rt, devices, sizeof devices);
-    (args->json ? print_json : print_text)(job, rt, args->devices, devices);
+    cli_begin_results("image", rt, args);
+    (args->json ? print_json : print_text)(job, rt);
 }

@@ -1,0 +1,30 @@
+/* One Jacobi step on a grid of doubles, rows without gaps: each interior cell becomes the mean of its four
+ * neighbours, and the border is copied. The C and CUDA versions give the same bits. */
+#ifndef HEDDLE_JACOBI_KERNELS_H
+#define HEDDLE_JACOBI_KERNELS_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The rows to compute. `in` and `out` point at the first of them, and do not overlap. The row before and the
+ * row after are read from `in` too, unless the grid ends there. */
+typedef struct jacobi_band {
+    size_t first_row, rows;
+    size_t total_rows, columns; /* of the grid */
+} jacobi_band;
+
+void jacobi_step_cpu(const double *in, double *out, jacobi_band band);
+
+#if HEDDLE_HAVE_CUDA
+struct CUstream_st;
+/* Enqueues the step. Returns a cudaError_t. */
+int jacobi_step_cuda(const double *in, double *out, jacobi_band band, struct CUstream_st *stream);
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+#endif
