@@ -78,3 +78,11 @@ class CommandTest(unittest.TestCase):
 
 def causes(summary: dict[str, Any]) -> dict[str, str]:
     return {Path(failure["file"]).name: failure["error"] for failure in summary["failures"]}
+
+
+def main_on_gpu() -> None:
+    found = heddle("devices", "--json")
+    if found.returncode == 0 and json.loads(found.stdout)["devices"][0]["gpu"] is None:
+        print("skipped: there is no GPU")
+        sys.exit(77)
+    unittest.main()

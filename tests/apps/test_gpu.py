@@ -1,11 +1,9 @@
 """The CUDA backend gives the bytes of host devices. Exits with 77 where there is no GPU."""
 
 import json
-import sys
-import unittest
 
 from reference import CHAINS, FILTERS, SIZES, FilterTest
-from support import heddle
+from support import main_on_gpu
 
 # The tall one has more rows than one grid covers, and the large one takes several staging chunks.
 LARGE_SIZES = [(262151, 1), (1, 70001), (1201, 1803)]
@@ -43,8 +41,4 @@ class Gpu(FilterTest):
 
 
 if __name__ == "__main__":
-    found = heddle("devices", "--json")
-    if found.returncode == 0 and json.loads(found.stdout)["devices"][0]["gpu"] is None:
-        print("skipped: there is no GPU")
-        sys.exit(77)
-    unittest.main()
+    main_on_gpu()
