@@ -40,9 +40,9 @@ typedef struct hd_collective_desc {
     uint32_t root;      /* a rank */
     const int *devices; /* one for each rank, and ranks may share one; default 0, 1, 2 and so on */
     /* One for each rank; where only the root has one, the others are ignored. The data must have no gaps
-     * between their rows. Outputs are overwritten. An output may be its own rank's input but no other's, and
-     * NULL `outputs` stands for `inputs`. In an all-gather in place, each rank has filled its own slot of the
-     * whole, and the slots are the even hd_shares of its elements. */
+     * between their rows. An output may be its own rank's input but no other's, and NULL `outputs` stands for
+     * `inputs`. A shard in place is its slot of the whole: the root's is what the other shards leave, and in
+     * an all-gather or reduce-scatter the slots are the even hd_shares of the elements. */
     const hd_data *inputs, *outputs;
     hd_group group;         /* as for a task */
     int64_t priority;       /* as for a task */

@@ -1,0 +1,162 @@
+/* The few entry points that are needed have not changed since NCCL 2.7, so they are declared here, and a
+ * build needs no NCCL. */
+#include "cuda_nccl.h"
+
+#include "stream.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+typedef struct ncclComm *communicator;
+
+/* Each gives an ncclResult_t. */
+static struct {
+    const char *(*ncclGetErrorString)(int result);
+    int (*ncclCommInitAll)(communicator *made, int count, const int *gpus);
+    int (*ncclCommDestroy)(communicator self);
+    int (*ncclCommAbort)(communicator self);
+    int (*ncclCommGetAsyncError)(communicator self, int *result);
+    int (*ncclGroupStart)(void);
+    int (*ncclGroupEnd)(void);
+    int (*ncclBroadcast)(const void *from, void *to, size_t count, nccl_type type, int root,
+                         communicator self, void *stream);
+    int (*ncclAllGather)(const void *from, void *to, size_t count, nccl_type type, communicator self,
+                         void *stream);
+    int (*ncclReduce)(const void *from, void *to, size_t count, nccl_type type, nccl_combine combine,
+                      int root, communicator self, void *stream);
+    int (*ncclAllReduce)(const void *from, void *to, size_t count, nccl_type type, nccl_combine combine,
+                         communicator self, void *stream);
+    int (*ncclReduceScatter)(const void *from, void *to, size_t count, nccl_type type, nccl_combine combine,
+                             communicator self, void *stream);
+    int (*ncclSend)(const void *from, size_t count, nccl_type type, int peer, communicator self,
+                    void *stream);
+    int (*ncclRecv)(void *to, size_t count, nccl_type type, int peer, communicator self, void *stream);
+} nccl;
+
+static char load_error[MESSAGE_BYTES / 2];
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+static void load(void *library, const char *name, void *function_pointer) {
+    void *const address = dlsym(library, name);
+    memcpy(function_pointer, &address, sizeof address);
+    if (!address) snprintf(load_error, sizeof load_error, "libnccl.so.2 is too old: it lacks %s", name);
+}
+
+#define LOAD(name) load(library, #name, &nccl.name)
+
+static void load_all(void) {
+    void *const library = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        snprintf(load_error, sizeof load_error, "it is not installed (%s)", dlerror());
+        return;
+    }
+    LOAD(ncclGetErrorString);
+    LOAD(ncclCommInitAll);
+    LOAD(ncclCommDestroy);
+    LOAD(ncclCommAbort);
+    LOAD(ncclCommGetAsyncError);
+    LOAD(ncclGroupStart);
+    LOAD(ncclGroupEnd);
+    LOAD(ncclBroadcast);
+    LOAD(ncclAllGather);
+    LOAD(ncclReduce);
+    LOAD(ncclAllReduce);
+    LOAD(ncclReduceScatter);
+    LOAD(ncclSend);
+    LOAD(ncclRecv);
+}
+
+const char *nccl_refuses(const hd_team *team, const int *devices, size_t ranks) {
+    for (size_t rank = 0; rank < ranks; rank++) {
+        const hd_device_info *const info = &team->devices[devices[rank]]->info;
+        if (info->kind != HD_DEVICE_GPU) return "it needs whole GPUs, not slices, contexts or host devices";
+        for (size_t other = 0; other < rank; other++)
+            if (team->devices[devices[other]]->info.gpu == info->gpu) return "two ranks are on one GPU";
+    }
+    pthread_once(&once, load_all);
+    return *load_error ? load_error : NULL;
+}
+
+static int open_communicators(nccl_clique *self) {
+    int gpus[HD_MAX_DEVICES];
+    communicator made[HD_MAX_DEVICES] = {0};
+    for (size_t rank = 0; rank < self->ranks; rank++) gpus[rank] = self->devices[rank]->info.gpu;
+    const int result = nccl.ncclCommInitAll(made, (int)self->ranks, gpus);
+    if (!result) memcpy(self->communicators, made, sizeof made);
+    return result;
+}
+
+static int earlier_error(const nccl_clique *self) {
+    for (size_t rank = 0; rank < self->ranks; rank++) {
+        int earlier = 0;
+        const int result = nccl.ncclCommGetAsyncError(self->communicators[rank], &earlier);
+        if (result || earlier) return result ? result : earlier;
+    }
+    return 0;
+}
+
+static int add_to_group(const nccl_clique *self, const nccl_call *call) {
+    communicator own = self->communicators[call->rank];
+    void *const stream = self->streams[call->rank]->stream->native;
+    const int peer = (int)call->peer;
+    switch (call->verb) {
+    case NCCL_BROADCAST:
+        return nccl.ncclBroadcast(call->from, call->to, call->count, call->type, peer, own, stream);
+    case NCCL_ALL_GATHER:
+        return nccl.ncclAllGather(call->from, call->to, call->count, call->type, own, stream);
+    case NCCL_REDUCE:
+        return nccl.ncclReduce(call->from, call->to, call->count, call->type, call->combine, peer, own,
+                               stream);
+    case NCCL_ALL_REDUCE:
+        return nccl.ncclAllReduce(call->from, call->to, call->count, call->type, call->combine, own, stream);
+    case NCCL_REDUCE_SCATTER:
+        return nccl.ncclReduceScatter(call->from, call->to, call->count, call->type, call->combine, own,
+                                      stream);
+    case NCCL_SEND: return nccl.ncclSend(call->from, call->count, call->type, peer, own, stream);
+    default: return nccl.ncclRecv(call->to, call->count, call->type, peer, own, stream);
+    }
+}
+
+static int issue_group(const nccl_clique *self, const nccl_call *calls, size_t count) {
+    int result = nccl.ncclGroupStart();
+    if (result) return result;
+    for (size_t i = 0; !result && i < count; i++) result = add_to_group(self, &calls[i]);
+    const int ended = nccl.ncclGroupEnd(); /* after an error it launches nothing */
+    return result ? result : ended;
+}
+
+/* NCCL visits each GPU, and need not come back to this thread's. */
+static void return_to_own_device(const nccl_clique *self) {
+    device *const own = self->devices[0];
+    own->owner->entered = NULL;
+    worker_enter(own->owner, own);
+}
+
+static void end_communicators(nccl_clique *self, int (*end)(communicator self)) {
+    for (size_t rank = 0; rank < self->ranks; rank++) {
+        if (self->communicators[rank]) end(self->communicators[rank]);
+        self->communicators[rank] = NULL;
+    }
+}
+
+const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count) {
+    if (atomic_load(&self->failed)) return self->error;
+    int result = self->communicators[0] ? earlier_error(self) : open_communicators(self);
+    if (!result) result = issue_group(self, calls, count);
+    if (result) {
+        snprintf(self->error, sizeof self->error, "%s", nccl.ncclGetErrorString(result));
+        atomic_store(&self->failed, true);
+        /* Some ranks may have started and would wait for ever. That also cuts short earlier operations, whose
+         * results have been promised, so nothing can be trusted from here on. */
+        if (self->communicators[0])
+            team_fault(self->devices[0]->team, failure_new(HD_ERR_DEVICE, "NCCL failed: %s", self->error));
+        end_communicators(self, nccl.ncclCommAbort);
+    }
+    return_to_own_device(self);
+    return result ? self->error : NULL;
+}
+
+void nccl_close(nccl_clique *self) {
+    end_communicators(self, team_faulted(self->devices[0]->team) ? nccl.ncclCommAbort : nccl.ncclCommDestroy);
+    return_to_own_device(self);
+}

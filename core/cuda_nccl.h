@@ -1,0 +1,61 @@
+/* NCCL, loaded at run time. A function that gives a string gives NULL, or what went wrong. */
+#ifndef HEDDLE_CUDA_NCCL_H
+#define HEDDLE_CUDA_NCCL_H
+
+#include "team.h"
+
+/* These two have NCCL's own numbers. */
+typedef enum nccl_type {
+    NCCL_I8,
+    NCCL_U8,
+    NCCL_I32,
+    NCCL_U32,
+    NCCL_I64,
+    NCCL_U64,
+    NCCL_F32 = 7,
+    NCCL_F64
+} nccl_type;
+typedef enum nccl_combine { NCCL_SUM, NCCL_PRODUCT, NCCL_MAX, NCCL_MIN } nccl_combine;
+
+typedef enum nccl_verb {
+    NCCL_BROADCAST,
+    NCCL_ALL_GATHER,
+    NCCL_REDUCE,
+    NCCL_ALL_REDUCE,
+    NCCL_REDUCE_SCATTER,
+    NCCL_SEND,
+    NCCL_RECEIVE
+} nccl_verb;
+
+/* One rank's part in an operation. */
+typedef struct nccl_call {
+    nccl_verb verb;
+    size_t rank, peer; /* the peer is the root, or the other end */
+    const void *from;
+    void *to;
+    size_t count;
+    nccl_type type;
+    nccl_combine combine;
+} nccl_call;
+
+/* The communicators of some GPUs. The caller fills in the first three fields and zeroes the others. */
+typedef struct nccl_clique {
+    size_t ranks;
+    device *devices[HD_MAX_DEVICES];
+    timeline *streams[HD_MAX_DEVICES];
+
+    struct ncclComm *communicators[HD_MAX_DEVICES];
+    atomic_bool failed; /* for good, and `error` says why */
+    char error[MESSAGE_BYTES / 2];
+} nccl_clique;
+
+/* Why NCCL cannot serve these devices. Without the lock: it may load the library, which takes a while. */
+const char *nccl_refuses(const hd_team *team, const int *devices, size_t ranks);
+
+/* On the thread of the first device, once the streams exist and while nothing else is issued to them.
+ * Enqueues the calls as one group; the first time, it makes the communicators. */
+const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count);
+/* On that thread, when the streams are idle or the team has faulted. */
+void nccl_close(nccl_clique *self);
+
+#endif

@@ -1,0 +1,52 @@
+/* A barrier touches no bytes. It is a mark behind the earlier tasks on its data, which becomes the fence that
+ * later ones follow. */
+#include "collective_plan.h"
+#include "collective_streams.h"
+
+static bool overlap(const datum *a, const datum *b) {
+    return a == b || (a->part_of && a->whole == b) || (b->part_of && b->whole == a);
+}
+
+static bool share_data(const task *a, const task *b) {
+    for (size_t i = 0; i < a->uses.count; i++)
+        for (size_t k = 0; k < b->uses.count; k++)
+            if (overlap(a->uses.at[i].data, b->uses.at[k].data)) return true;
+    return false;
+}
+
+/* It was a writer to the graph, so that all earlier users are bound before it and all later ones after. */
+static void need_no_values(task *self) {
+    for (size_t i = 0; i < self->uses.count; i++) self->uses.at[i].mode = self->uses.at[i].own_mode = 0;
+}
+
+/* Replicas cannot tell who came earlier: a task may still be reading one that was given up since. */
+static point emit_barrier(task *self) {
+    timeline *const line = collective_stream(self->rt, *(const int *)self->args);
+    op *const mark = line ? bind_last_op(self, line->device->number) : NULL;
+    for (const task *earlier = TAILQ_FIRST(&self->rt->by_age); earlier != self;
+         earlier = TAILQ_NEXT(earlier, age_link))
+        if (earlier->kind != TASK_FLUSH && share_data(earlier, self)) op_after(mark, earlier->point);
+    const point passed = op_emit(mark, line);
+    for (size_t i = 0; i < self->uses.count; i++) self->uses.at[i].data->fence = passed;
+    return passed;
+}
+
+void collective_barrier(const collective_plan *plan) {
+    const step_context *const context = &plan->context;
+    task *const self = task_new(context->rt, TASK_STEP, NULL);
+    bool complete = self && task_copy_args(self, context->name, &plan->devices[plan->root], sizeof(int));
+    for (size_t rank = 0; complete && rank < plan->ranks; rank++)
+        complete = !plan->inputs[rank].data || task_add_use(self, plan->inputs[rank].data, HD_RW);
+    if (!complete) {
+        if (self) task_discard(self);
+        team_fault_no_memory(context->rt->team);
+        return;
+    }
+    self->group = context->group;
+    self->rank.priority = context->priority;
+    self->is_internal = true;
+    self->site = HD_HOST;
+    self->place = need_no_values;
+    self->emit = emit_barrier;
+    graph_insert(self);
+}

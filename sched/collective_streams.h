@@ -1,0 +1,19 @@
+/* What collectives keep between requests: a stream on each device, and NCCL's communicators. */
+#ifndef HEDDLE_COLLECTIVE_STREAMS_H
+#define HEDDLE_COLLECTIVE_STREAMS_H
+
+#include "cuda_nccl.h"
+#include "runtime.h"
+
+/* These two give NULL without memory, and then the team has faulted. */
+
+/* There is one for each device, which gives NCCL the single order that it needs. */
+timeline *collective_stream(hd_runtime *rt, int number);
+nccl_clique *collective_clique(hd_runtime *rt, const int *devices, size_t ranks);
+/* NULL if there is none yet. */
+nccl_clique *collective_clique_if_made(const hd_runtime *rt, const int *devices, size_t ranks);
+
+/* When no task is left. */
+void collectives_destroy(hd_runtime *rt);
+
+#endif
