@@ -2,7 +2,7 @@
 # options. The object libraries see Heddle's headers but do not link it, and so fit any build of the library.
 
 add_library(heddle_test_support OBJECT support/harness.c support/fixture.c support/step.c support/stages.c
-                                       support/work.c)
+                                       support/grid.c support/work.c)
 target_include_directories(heddle_test_support PUBLIC support ${PROJECT_SOURCE_DIR}/core/include
                                                       ${PROJECT_SOURCE_DIR}/sched/include)
 target_link_libraries(heddle_test_support PUBLIC PkgConfig::CMOCKA Threads::Threads)
@@ -13,7 +13,8 @@ else()
   target_sources(heddle_test_support PRIVATE support/work_without_cuda.c)
 endif()
 
-add_library(heddle_random_graphs OBJECT random/random_graphs.c random/datum.c random/job.c)
+add_library(heddle_random_graphs OBJECT random/random_graphs.c random/datum.c random/job.c random/tasks.c
+                                        random/collective.c random/cut.c random/operation.c)
 target_link_libraries(heddle_random_graphs PUBLIC heddle_test_support)
 
 add_executable(test_random_graphs)
@@ -21,6 +22,10 @@ target_link_libraries(test_random_graphs PRIVATE heddle_random_graphs heddle_tes
 
 set(topics acquire conduct copies counters data devices failure groups growth handles memory openmp order
            pipeline_flow pipeline_items placement pressure shapes shuffle state streams tasks threads window)
+list(APPEND topics arrays eviction mistakes partitions reductions residence)
+if(NOT HEDDLE_SANITIZE)
+  list(APPEND topics large)
+endif()
 list(TRANSFORM topics REPLACE ".+" "cases/\\0.c")
 add_executable(test_runtime ${topics})
 target_link_libraries(test_runtime PRIVATE heddle_test_support heddle::heddle OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
@@ -63,6 +68,10 @@ heddle_runtime_test(runtime/host:1 test_runtime host:1)
 heddle_runtime_test(runtime/host:4 test_runtime host:4)
 heddle_runtime_test(runtime/host:64 test_runtime host:64 devices/the_spec devices/peers)
 heddle_runtime_test(runtime/host:3/shuffled test_runtime host:3 --shuffle 1)
+foreach(devices 2 5 6 7 8)
+  heddle_runtime_test(runtime/host:${devices}/shuffled test_runtime host:${devices} --shuffle ${devices} arrays/
+                      eviction/ mistakes/ partitions/ reductions/)
+endforeach()
 
 # With fewer threads than devices, a thread that blocked on one device would hang these.
 set(cross_device order/ streams/ copies/small copies/ordinary threads/ openmp/ pipeline_items/ state/)

@@ -152,7 +152,6 @@ TEST(a_bad_descriptor_is_refused) {
     void *host = host_memory(BYTES);
     const hd_data_desc bad[] = {
         {"no memory", .bytes = BYTES},
-        {"device memory", device_memory(t, 0, BYTES), .bytes = BYTES},
         {"too long", host, .bytes = 8, .length = 9},
         {"shape too large", host, .bytes = 63, .shape = {.rows = 8, .columns = 8}},
         {"rows overlap", host, .shape = {.element_bytes = 4, .rows = 2, .columns = 8, .pitch = 31}},

@@ -7,7 +7,8 @@
 enum { EXTRA = 16, UNWRITTEN = 0x5a };
 
 _Static_assert(sizeof(hd_use) == 16 && sizeof(hd_place) == 8 && sizeof(hd_shape) == 8 * sizeof(size_t) &&
-                   sizeof(hd_view) == 13 * sizeof(size_t),
+                   sizeof(hd_view) == 13 * sizeof(size_t) && sizeof(hd_split) == 6 * sizeof(size_t) &&
+                   sizeof(hd_part) == 64 && sizeof(hd_shard) == 6 * sizeof(size_t),
                "structs that are embedded or returned by value keep their size");
 
 /* An older program's descriptor: the bytes past `size` are not its own, and not zero. */
@@ -67,6 +68,32 @@ TEST(of_task_descriptors) {
     OK(hd_try_submit_sized(t->rt, LONGER(desc), NULL));
     GIVES(HD_ERR_UNSUPPORTED, hd_submit_sized(t->rt, NEWER(desc), NULL));
     DATUM_IS(t, x, 2);
+}
+
+TEST(of_partition_array_and_operation_descriptors) {
+    const hd_data x = alloc_words(t);
+    const hd_partition_desc cut = {.rows = {.parts = 3}};
+    const hd_partition *partition = NULL;
+    GIVES(HD_ERR_UNSUPPORTED, hd_partition_create_sized(t->rt, x, NEWER(cut), &partition));
+    OK(hd_partition_create_sized(t->rt, x, SHORTER(hd_partition_desc, columns, cut), &partition));
+    assert_int_equal(partition->rows * partition->columns, 3);
+
+    const hd_array_desc words = {.element_bytes = 4, .rows = WORDS};
+    hd_array array;
+    GIVES(HD_ERR_UNSUPPORTED, hd_array_create_sized(t->rt, NEWER(words), &array));
+    OK(hd_array_create_sized(t->rt, SHORTER(hd_array_desc, columns, words), &array));
+    const step increment = {.uses = {hd_shard_use(array, HD_RW)}, .add = 1};
+    const hd_task_desc task = describe(&increment);
+    GIVES(HD_ERR_UNSUPPORTED, hd_array_submit_sized(t->rt, NEWER(task)));
+    OK(hd_array_submit_sized(t->rt, SHORTER(hd_task_desc, more_uses, task)));
+    OK(hd_array_gather(t->rt, array, x));
+    OK(hd_array_destroy(t->rt, array));
+    DATUM_IS(t, x, 1);
+
+    const hd_operation_desc combining = {.element_bytes = 4, .cpu = step_body};
+    hd_operation operation;
+    GIVES(HD_ERR_UNSUPPORTED, hd_operation_register_sized(t->rt, NEWER(combining), &operation));
+    OK(hd_operation_register_sized(t->rt, LONGER(combining), &operation));
 }
 
 TEST(of_launch_and_state_descriptors) {

@@ -58,18 +58,20 @@ TEST(a_working_set_is_reserved_whole_or_not_at_all) {
     OK(hd_task_wait(t->rt, touch(t, hd_on_device(0), alloc_bytes(t, 6 * MIB))));
 }
 
-TEST(freeing_makes_room_again) {
+TEST(eviction_and_freeing_make_room_again) {
     use_runtime(t, (hd_config){.memory_bytes = LIMIT});
     const hd_data first = alloc_bytes(t, 5 * MIB);
     const hd_data second = alloc_bytes(t, 6 * MIB);
     touch(t, hd_on_device(0), first);
     OK(hd_wait(t->rt));
     touch(t, hd_on_device(0), second);
-    GIVES(HD_ERR_MEMORY, hd_wait(t->rt));
+    OK(hd_wait(t->rt));
     DATUM_IS(t, first, 1);
-    OK(hd_free(t->rt, first));
-    touch(t, hd_on_device(0), second);
     DATUM_IS(t, second, 1);
+    const uint64_t evictions = counters(t, 0).evictions;
+    OK(hd_free(t->rt, second));
+    OK(hd_task_wait(t->rt, touch(t, hd_on_device(0), first)));
+    assert_int_equal(counters(t, 0).evictions, evictions);
 }
 
 /* One by one these tasks fit, so running ahead must not make them fail. */

@@ -177,8 +177,72 @@ TEST(memory_that_the_program_allocated_is_copied_by_hand) {
     for (size_t i = 1; i < COUNT(hops); i++) OK(hd_stream_copy(t->team, stream, hops[i], hops[i - 1], BYTES));
     OK(hd_stream_sync(t->team, stream));
     WORDS_ARE(hops[3], 3);
-    GIVES(HD_ERR_INVALID, hd_wrap(t->rt, &(hd_data_desc){.host = theirs, .bytes = BYTES}, &(hd_data){0}));
     CUDA(cudaFree(theirs));
+}
+
+/* Separate contexts cannot reach the program's memory from a kernel. */
+static void skip_unless_in_primary_context(const fixture *t) {
+    own_stream(t);
+    skip_unless(device_info(t, 0).kind != HD_DEVICE_CONTEXT);
+}
+
+TEST(the_programs_device_memory_is_wrapped_outside_the_budget) {
+    const size_t budget = 256 * KIB;
+    skip_unless_in_primary_context(t);
+    use_runtime(t, (hd_config){.memory_bytes = budget});
+    uint32_t *mirror = fill_words(host_memory(2 * budget), 2 * budget / sizeof *mirror, 1);
+    void *theirs = NULL;
+    CUDA(cudaMalloc(&theirs, 2 * budget));
+    copy_now(t, theirs, mirror, 2 * budget);
+    const hd_data x = new_data(t, (hd_data_desc){.host = theirs, .bytes = 2 * budget});
+    probe *seen = new_probes(1);
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(x)}, .add = 10, .scratch_bytes = budget, .probe = seen);
+    SUBMIT(t, .on = hd_on_host(), .uses = {hd_rw(x)}, .add = 100);
+    OK(hd_unwrap(t->rt, x, NULL));
+    assert_ptr_equal(seen->output, theirs);
+    CUDA(cudaMemcpy(mirror, theirs, 2 * budget, cudaMemcpyDefault));
+    ALL_EQUAL(mirror, 2 * budget / sizeof *mirror, 111);
+    CUDA(cudaFree(theirs));
+}
+
+TEST(the_programs_managed_memory_is_recognised) {
+    skip_unless_in_primary_context(t);
+    void *theirs = NULL;
+    CUDA(cudaMallocManaged(&theirs, BYTES, cudaMemAttachGlobal));
+    const hd_data x = new_data(t, (hd_data_desc){.host = fill_words(theirs, WORDS, 1), .bytes = BYTES});
+    probe *seen = new_probes((size_t)t->devices);
+    for (int d = 0; d < t->devices; d++)
+        SUBMIT(t, .on = hd_on_device(d), .uses = {hd_rw(x)}, .add = 1, .probe = &seen[d]);
+    OK(hd_unwrap(t->rt, x, NULL));
+    for (int d = 0; d < t->devices; d++) assert_ptr_equal(seen[d].output, theirs);
+    WORDS_ARE(theirs, 1 + t->devices);
+    CUDA(cudaFree(theirs));
+}
+
+TEST(a_replica_that_the_program_holds_is_not_evicted) {
+    const size_t budget = 256 * KIB;
+    cudaStream_t stream = own_stream(t);
+    use_runtime(t, (hd_config){.memory_bytes = budget});
+    const hd_data held = wrap_words(t, 7).data;
+    uint32_t *copy = pinned_memory(t, BYTES);
+    hd_view view;
+    OK(hd_cuda_acquire(t->rt, hd_read(held), 0, stream, &view));
+    const uint64_t before = counters(t, 0).evictions;
+    for (int i = 0; i < 3; i++) {
+        const hd_data other = new_data(t, (hd_data_desc){.bytes = budget - BYTES});
+        OK(hd_task_wait(t->rt, SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(other)}, .add = 9)));
+    }
+    assert_int_equal(counters(t, 0).evictions - before, 2);
+    const hd_data filling = new_data(t, (hd_data_desc){.bytes = budget});
+    const hd_task needs_it_all = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(filling)}, .add = 9);
+    sleep_us(SLOW_US);
+    GIVES(HD_BUSY, hd_task_test(t->rt, needs_it_all));
+    enqueue(stream, (sum){.delay_us = SLOW_US});
+    copy_words(stream, copy, view.ptr);
+    OK(hd_cuda_release(t->rt, held, stream));
+    DATUM_IS(t, filling, 9);
+    CUDA(cudaStreamSynchronize(stream));
+    WORDS_ARE(copy, 7);
 }
 
 static int read_stream_priority(const hd_call *call) {

@@ -1,4 +1,5 @@
 #include "job.h"
+#include "cut.h"
 
 #include <stdlib.h>
 
@@ -15,8 +16,8 @@ static mix plan(const job *task, const region *before, const region *after, uint
     mix work = {
         .salt = task->salt, .digest = &log[task->index], .scratch = flat(scratch, task->scratch_bytes)};
     for (size_t i = 0; i < task->use_count; i++) {
-        if (task->uses[i].mode & HD_READ) work.reads[work.read_count++] = before[i];
-        if (task->uses[i].mode & HD_WRITE) work.writes[work.write_count++] = after[i];
+        if (task->uses[i].mode & (HD_READ | HD_REDUCE)) work.reads[work.read_count++] = before[i];
+        if (task->uses[i].mode & (HD_WRITE | HD_REDUCE)) work.writes[work.write_count++] = after[i];
     }
     for (size_t i = 0; i < task->after_count; i++)
         work.reads[work.read_count++] = flat(&log[task->after[i]], sizeof *log);
@@ -57,30 +58,50 @@ static bool reads(const job *task, datum *const *data, const datum *wanted) {
     return false;
 }
 
+static void *allocate(size_t bytes) {
+    void *memory = malloc(bytes + 1);
+    if (!memory) FAIL("no memory for the model");
+    return memory;
+}
+
 static void model_work(const job *task, datum *const *data, uint64_t *model_log) {
     region before[MAX_USES] = {0};
     region after[MAX_USES] = {0};
+    unsigned char *partials[MAX_USES] = {0};
     for (size_t i = 0; i < task->use_count; i++) {
-        if (data[i]->model.rows == 1 && !reads(task, data, data[i])) data[i]->model.width = data[i]->capacity;
+        if (data[i]->resizable && !reads(task, data, data[i])) data[i]->model.width = data[i]->capacity;
         before[i] = data[i]->model;
     }
     for (size_t i = 0; i < task->use_count; i++)
         if (task->uses[i].sets_length) data[i]->model.width = task->uses[i].length;
-    for (size_t i = 0; i < task->use_count; i++) after[i] = data[i]->model;
-    void *scratch = malloc(task->scratch_bytes + 1);
-    if (!scratch) FAIL("no memory for the model's scratch");
+    for (size_t i = 0; i < task->use_count; i++) {
+        after[i] = data[i]->model;
+        if (task->uses[i].mode != HD_REDUCE) continue;
+        before[i].ptr = after[i].ptr = partials[i] = allocate(data[i]->capacity);
+        fill_identity(task->uses[i].reduction, partials[i], data[i]->capacity);
+    }
+    void *scratch = allocate(task->scratch_bytes);
     const mix work = plan(task, before, after, model_log, scratch);
     run_mix(&work);
     free(scratch);
+    for (size_t i = 0; i < MAX_USES; i++) {
+        if (partials[i]) combine(task->uses[i].reduction, data[i]->model.ptr, partials[i], data[i]->capacity);
+        free(partials[i]);
+    }
 }
 
 hd_status model_job(const job *task, datum *const *data, uint64_t *model_log, bool predecessors_succeeded) {
     bool runs = predecessors_succeeded;
-    for (size_t i = 0; i < task->use_count; i++)
+    for (size_t i = 0; i < task->use_count; i++) {
+        activate(data[i]);
         if (task->uses[i].mode & HD_READ && !data[i]->valid) runs = false;
+    }
     if (runs && task->ending != FAILS_AT_ONCE) model_work(task, data, model_log);
-    for (size_t i = 0; i < task->use_count; i++)
-        if (task->uses[i].mode & HD_WRITE) data[i]->valid = runs && task->ending == SUCCEEDS;
+    const bool succeeds = runs && task->ending == SUCCEEDS;
+    for (size_t i = 0; i < task->use_count; i++) {
+        if (task->uses[i].mode & HD_WRITE) data[i]->valid = succeeds;
+        if (task->uses[i].mode == HD_REDUCE) data[i]->valid &= succeeds;
+    }
     if (!runs) return HD_ERR_SKIPPED;
-    return task->ending == SUCCEEDS ? HD_OK : HD_ERR_TASK;
+    return succeeds ? HD_OK : HD_ERR_TASK;
 }

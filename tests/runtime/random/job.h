@@ -2,7 +2,7 @@
 #ifndef TESTS_RANDOM_JOB_H
 #define TESTS_RANDOM_JOB_H
 
-#include "datum.h"
+#include "operation.h"
 
 enum { MAX_USES = 12, MAX_AFTER = 3 };
 
@@ -14,6 +14,7 @@ typedef struct job {
     size_t use_count;
     struct {
         uint32_t mode;
+        operation reduction;
         bool sets_length;
         size_t length;
     } uses[MAX_USES];

@@ -1,51 +1,9 @@
 /* Seeded random programs must give what running their tasks one by one gives: each task's outcome, the bytes
  * that each task saw, and what every wait, acquire and unwrap returns. */
-#include "job.h"
+#include "graph.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-enum { MAX_DATA = 14, MAX_STEPS = 160, MAX_JOBS = MAX_STEPS + MAX_DATA, UNGROUPED = 0, SCOPES = 3 };
-
-typedef struct graph {
-    const fixture *t;
-    uint64_t seed, random;
-    size_t max_bytes;
-    bool has_failures;
-    size_t slow_odds;
-
-    datum *data[MAX_DATA], *unwrapped[MAX_JOBS];
-    size_t data_count, unwrapped_count;
-
-    struct {
-        hd_task handle; /* none for an acquire */
-        hd_status outcome;
-        size_t scope;
-    } jobs[MAX_JOBS];
-    size_t job_count;
-    uint64_t *log, model_log[MAX_JOBS];
-
-    hd_group groups[SCOPES];
-    hd_status unreported[SCOPES];
-
-    struct {
-        datum *data;
-        job work;
-        hd_view view;
-    } held;
-} graph;
-
-#define REQUIRE(g, condition, format, ...)                                                                   \
-    do {                                                                                                     \
-        if (!(condition)) FAIL("--seed %" PRIu64 ": " format, (g)->seed, __VA_ARGS__);                       \
-    } while (0)
-
-static void expect_status(const graph *g, hd_status expected, hd_status actual, const char *call) {
-    REQUIRE(g, actual == expected, "after job %zu, %s gave \"%s\", not \"%s\" (last error: %s)", g->job_count,
-            call, hd_status_name(actual), hd_status_name(expected), hd_last_error());
-}
-
-#define EXPECT(g, status, call) expect_status(g, status, call, #call)
+/* A few data fill this. */
+#define TIGHT_BUDGET (20 * KIB)
 
 static void check_digest(const graph *g, size_t index) {
     REQUIRE(g, g->log[index] == g->model_log[index], "job %zu %s", index,
@@ -55,106 +13,30 @@ static void check_digest(const graph *g, size_t index) {
 }
 
 static void check_finished(const graph *g, size_t index) {
-    if (g->jobs[index].handle.id)
-        EXPECT(g, g->jobs[index].outcome, hd_task_test(g->t->rt, g->jobs[index].handle));
+    const hd_task handle = g->jobs[index].handle;
+    const hd_status outcome = handle.id ? hd_task_test(g->t->rt, handle) : HD_OK;
+    REQUIRE(g, outcome == g->jobs[index].outcome, "job %zu gave \"%s\", not \"%s\"", index,
+            hd_status_name(outcome), hd_status_name(g->jobs[index].outcome));
     check_digest(g, index);
 }
 
-static void check_host(const graph *g, const datum *data) {
-    REQUIRE(g, !data->host || host_is_intact(data, data->valid),
-            "after job %zu, the memory of \"%s\" differs from a sequential run", g->job_count, data->name);
+static void check_values(const graph *g, const datum *data, size_t scope) {
+    if (!data->valid || (scope != UNGROUPED && data->writer_scope != scope)) return;
+    REQUIRE(g, host_has_values(data), "after job %zu, the memory of \"%s\" differs from a sequential run",
+            g->job_count, data->name);
 }
 
-static datum *any_datum(graph *g) { return g->data[draw(&g->random, g->data_count)]; }
-
-static uint32_t any_mode(graph *g) {
-    static const uint32_t modes[] = {HD_READ, HD_READ, HD_READ, HD_WRITE, HD_RW, HD_RW};
-    return modes[draw(&g->random, COUNT(modes))];
-}
-
-static job next_job(graph *g) {
-    return (job){.salt = draw(&g->random, SIZE_MAX), .index = g->job_count, .log = g->log};
-}
-
-/* ---- Tasks ---- */
-
-static void draw_uses(graph *g, job *task, datum **data, hd_use *uses) {
-    task->use_count = draw(&g->random, one_in(&g->random, 12) ? MAX_USES + 1 : 4);
-    for (size_t i = 0; i < task->use_count; i++) {
-        data[i] = any_datum(g);
-        task->uses[i].mode = any_mode(g);
-        uses[i] = (hd_use){data[i]->handle, task->uses[i].mode, 0};
-        if (uses[i].mode == HD_READ || data[i]->model.rows > 1 || !one_in(&g->random, 5)) continue;
-        task->uses[i].sets_length = true;
-        task->uses[i].length = one_in(&g->random, 8) ? 0 : draw(&g->random, data[i]->capacity + 1);
-    }
-}
-
-/* Returns whether all of them succeed. */
-static bool draw_predecessors(graph *g, job *task, hd_task *after) {
-    bool succeed = true;
-    for (size_t i = 0; i < MAX_AFTER && g->job_count && one_in(&g->random, 4); i++) {
-        const size_t index = g->job_count - 1 - draw(&g->random, g->job_count < 10 ? g->job_count : 10);
-        if (!g->jobs[index].handle.id) continue;
-        after[task->after_count] = g->jobs[index].handle;
-        task->after[task->after_count++] = index;
-        succeed &= g->jobs[index].outcome == HD_OK;
-    }
-    return succeed;
-}
-
-static void draw_conduct(graph *g, job *task) {
-    if (one_in(&g->random, 8)) task->scratch_bytes = 1 + draw(&g->random, 4 * KIB);
-    if (one_in(&g->random, g->slow_odds)) task->delay_us = (uint32_t)draw(&g->random, 600);
-    if (one_in(&g->random, 4 * g->slow_odds)) task->stall_us = (uint32_t)draw(&g->random, 600);
-    if (g->has_failures && one_in(&g->random, 30))
-        task->ending = one_in(&g->random, 2) ? FAILS_AT_ONCE : FAILS_AFTER_WRITING;
-}
-
-static void draw_placement(graph *g, hd_task_desc *desc) {
-    const size_t choice = draw(&g->random, 16);
-    if (choice < 9) desc->on = hd_on_device((int)draw(&g->random, (size_t)g->t->devices));
-    if (choice == 9 || choice == 10) desc->on = hd_on_host();
-    if (choice == 11) desc->cuda = NULL;
-    if (one_in(&g->random, 5)) desc->priority = (int64_t)draw(&g->random, 7) - 3;
-}
-
-static void submit_task(graph *g) {
-    job task = next_job(g);
-    datum *data[MAX_USES];
-    hd_use uses[MAX_USES];
-    hd_task after[MAX_AFTER];
-    draw_uses(g, &task, data, uses);
-    const bool predecessors_succeed = draw_predecessors(g, &task, after);
-    draw_conduct(g, &task);
-    const size_t scope = one_in(&g->random, 3) ? draw(&g->random, SCOPES) : UNGROUPED;
-
-    char name[32];
-    (void)snprintf(name, sizeof name, "job %zu", task.index);
-    hd_task_desc desc = {.name = name, .cpu = job_body, .cuda = job_body, .group = g->groups[scope]};
-    desc.args = &task;
-    desc.args_bytes = sizeof task;
-    desc.after = after;
-    desc.after_count = task.after_count;
-    desc.scratch_bytes = task.scratch_bytes;
-    draw_placement(g, &desc);
-    const size_t room = one_in(&g->random, 8) ? draw(&g->random, HD_INLINE_USES) : HD_INLINE_USES;
-    const size_t inline_count = task.use_count < room ? task.use_count : room;
-    for (size_t i = 0; i < inline_count; i++) desc.uses[i] = uses[i];
-    desc.more_uses = uses + inline_count;
-    desc.more_use_count = task.use_count - inline_count;
-
-    hd_task *handle = &g->jobs[task.index].handle;
-    const hd_status tried = one_in(&g->random, 8) ? hd_try_submit(g->t->rt, &desc, handle) : HD_BUSY;
-    EXPECT(g, HD_OK, tried == HD_BUSY ? hd_submit(g->t->rt, &desc, handle) : tried);
-
-    const hd_status outcome = model_job(&task, data, g->model_log, predecessors_succeed);
-    g->jobs[task.index].outcome = outcome;
-    g->jobs[task.index].scope = scope;
-    g->job_count++;
-    if (!g->unreported[scope]) g->unreported[scope] = outcome;
-    for (size_t i = 0; i < task.use_count; i++)
-        if (uses[i].mode & HD_WRITE) data[i]->writer_scope = scope;
+static void check_wrapped(const graph *g, const datum *whole, size_t scope) {
+    /* Other scopes may still be writing, and a fetch reads all parts. */
+    const bool is_quiet =
+        scope == UNGROUPED || (!whole->active && whole->writer_scope == scope && whole->valid);
+    if (!whole->host || (whole->on_device && !is_quiet)) return;
+    fetch(g->t, whole);
+    REQUIRE(g, !is_quiet || host_is_intact(whole),
+            "after job %zu, the gaps or surroundings of \"%s\" have changed", g->job_count, whole->name);
+    if (!whole->active) check_values(g, whole, scope);
+    for (size_t i = 0; whole->active && i < whole->active->count; i++)
+        check_values(g, &whole->active->parts[i], scope);
 }
 
 /* ---- Host access ---- */
@@ -170,6 +52,7 @@ static void release_held(graph *g) {
 
 static void acquire(graph *g, datum *data, uint32_t mode) {
     release_held(g);
+    activate(data);
     const hd_status expected = mode & HD_READ && !data->valid ? HD_ERR_SKIPPED : HD_OK;
     EXPECT(g, expected, hd_acquire(g->t->rt, (hd_use){data->handle, mode, 0}, &g->held.view));
     if (expected) return;
@@ -187,9 +70,33 @@ static void acquire_any(graph *g) {
     acquire(g, data, any_mode(g));
 }
 
-static void flush_any(graph *g) { EXPECT(g, HD_OK, hd_flush(g->t->rt, any_datum(g)->handle)); }
+static void flush_any(graph *g) {
+    const datum *data = activate(any_datum(g));
+    EXPECT(g, HD_OK, hd_flush(g->t->rt, data->handle));
+}
+
+static void prefetch_any(graph *g) {
+    const datum *data = activate(any_datum(g));
+    EXPECT(g, HD_OK, hd_prefetch(g->t->rt, data->handle, any_device(g)));
+}
+
+/* Creates a partition, or destroys the one that is in its place. */
+static void recut(graph *g) {
+    datum *whole = any_whole(g);
+    if (whole->resizable || !whole->capacity) return;
+    cut **slot = &whole->cuts[draw(&g->random, MAX_CUTS)];
+    if (!*slot) {
+        *slot = new_cut(g->t, &g->random, whole);
+        return;
+    }
+    if (g->held.data && g->held.data->view == *slot) release_held(g);
+    if (whole->active == *slot) activate(whole);
+    EXPECT(g, HD_OK, hd_partition_destroy(g->t->rt, (*slot)->handle));
+    *slot = NULL;
+}
 
 static void unwrap(graph *g, datum *data) {
+    activate(data);
     data->discarded = one_in(&g->random, 4);
     g->unwrapped[g->unwrapped_count++] = data;
     hd_unwrap_desc desc = {.context = data, .discard = data->discarded};
@@ -204,14 +111,19 @@ static void unwrap(graph *g, datum *data) {
     take_back(data);
 }
 
+static datum *datum_for(graph *g, size_t index) {
+    return index < g->equal_count ? new_flat_datum(&g->supply, g->equal_bytes) : new_datum(&g->supply);
+}
+
 static void replace_datum(graph *g) {
-    datum **slot = &g->data[draw(&g->random, g->data_count)];
-    if (*slot == g->held.data) release_held(g);
+    const size_t index = draw(&g->random, g->data_count);
+    datum **slot = &g->data[index];
+    if (g->held.data && g->held.data->whole == *slot) release_held(g);
     if ((*slot)->host)
         unwrap(g, *slot);
     else
         EXPECT(g, HD_OK, hd_free(g->t->rt, (*slot)->handle));
-    *slot = new_datum(g->t, &g->random, g->max_bytes);
+    *slot = datum_for(g, index);
 }
 
 /* ---- Waits ---- */
@@ -220,12 +132,13 @@ static void wait_for_scope(graph *g, size_t scope) {
     release_held(g);
     const bool all = scope == UNGROUPED;
     const hd_status status = all ? hd_wait(g->t->rt) : hd_group_wait(g->t->rt, g->groups[scope]);
+    if (g->may_report_skip[scope] && status == HD_ERR_SKIPPED) g->unreported[scope] = status;
+    g->may_report_skip[scope] = false;
     expect_status(g, g->unreported[scope], status, all ? "hd_wait" : "hd_group_wait");
     g->unreported[scope] = HD_OK;
     for (size_t i = 0; i < g->job_count; i++)
         if (all || g->jobs[i].scope == scope) check_finished(g, i);
-    for (size_t i = 0; i < g->data_count; i++)
-        if (all || (g->data[i]->writer_scope == scope && g->data[i]->valid)) check_host(g, g->data[i]);
+    for (size_t i = 0; i < g->data_count; i++) check_wrapped(g, g->data[i], scope);
 }
 
 static void wait_for_any_scope(graph *g) { wait_for_scope(g, draw(&g->random, SCOPES)); }
@@ -242,11 +155,28 @@ static void wait_for_any_task(graph *g) {
 /* ---- Whole graphs ---- */
 
 static void take_step(graph *g, size_t other_odds) {
-    static void (*const others[])(graph *) = {
-        acquire_any,   acquire_any,   release_held,  release_held,      flush_any,         flush_any,
-        replace_datum, replace_datum, replace_datum, wait_for_any_task, wait_for_any_scope};
+    static void (*const others[])(graph *) = {acquire_any,
+                                              acquire_any,
+                                              release_held,
+                                              release_held,
+                                              flush_any,
+                                              flush_any,
+                                              replace_datum,
+                                              replace_datum,
+                                              replace_datum,
+                                              wait_for_any_task,
+                                              wait_for_any_scope,
+                                              prefetch_any,
+                                              prefetch_any,
+                                              prefetch_any,
+                                              recut,
+                                              recut,
+                                              recut,
+                                              recut};
     if (one_in(&g->random, other_odds))
         others[draw(&g->random, COUNT(others))](g);
+    else if (g->equal_count && one_in(&g->random, 8))
+        submit_collective(g);
     else
         submit_task(g);
 }
@@ -258,29 +188,47 @@ static void finish(graph *g) {
     for (size_t i = 0; i < g->unwrapped_count; i++) {
         const datum *data = g->unwrapped[i];
         AWAIT(data->returns);
-        REQUIRE(g, data->returns == 1 && data->returned_intact, "\"%s\" came back wrong", data->name);
+        fetch(g->t, data);
+        const bool intact = data->on_device ? came_back_right(data) : data->returned_intact;
+        REQUIRE(g, data->returns == 1 && intact, "\"%s\" came back wrong", data->name);
     }
 }
 
-static void run_graph(const fixture *t, uint64_t seed, uint64_t variant) {
+static void run_graph(const fixture *t, uint64_t seed, hd_config config) {
     graph *g = host_memory(sizeof *g);
+    const uint64_t variant = config.window + config.flags + config.memory_bytes;
     *g = (graph){.t = t, .seed = seed, .random = scramble(scramble(seed) + variant)};
+    const bool tight = config.memory_bytes != 0;
     /* Graphs with data larger than a staging chunk are few and short. */
-    const bool large = seed % 16 == 0;
-    g->max_bytes = large ? 5 * MIB : 16 * KIB;
+    const bool large = seed % 16 == 0 && !tight;
+    g->budget = tight ? TIGHT_BUDGET : SIZE_MAX;
+    g->supply = (supply){t, &g->random, .max_bytes = large ? 5 * MIB : 16 * KIB};
+    if (tight)
+        g->supply = (supply){t, &g->random, .min_bytes = TIGHT_BUDGET / 8, .max_bytes = TIGHT_BUDGET / 2};
+    for (int d = 0; d < t->devices; d++) g->supply.arenas[d].memory = device_memory(t, d, ARENA_BYTES);
+    g->composition = composition(t);
     g->has_failures = one_in(&g->random, 3);
     g->slow_odds = (size_t)4 << draw(&g->random, 4);
     g->log = pinned_memory(t, sizeof g->model_log);
     for (size_t scope = UNGROUPED + 1; scope < SCOPES; scope++) g->groups[scope] = new_group(t);
-    g->data_count = 2 + draw(&g->random, large ? 3 : MAX_DATA - 1);
-    for (size_t i = 0; i < g->data_count; i++) g->data[i] = new_datum(t, &g->random, g->max_bytes);
+    if (!one_in(&g->random, 3)) {
+        g->equal_count = MIN_EQUALS + draw(&g->random, large ? 1 : MAX_EQUALS - MIN_EQUALS + 1);
+        /* Each rank has an element of every type. */
+        g->equal_bytes = sizeof(uint64_t) * MAX_EQUALS + draw(&g->random, g->supply.max_bytes / 2);
+        if (!one_in(&g->random, 3)) g->equal_bytes -= g->equal_bytes % sizeof(uint64_t);
+    }
+    g->data_count = g->equal_count + (tight ? MAX_OTHERS : 2 + draw(&g->random, large ? 3 : MAX_OTHERS - 1));
+    for (size_t i = 0; i < g->data_count; i++) g->data[i] = datum_for(g, i);
+    for (size_t left = draw(&g->random, 2 * g->data_count); left; left--) recut(g);
 
-    const size_t other_odds = (size_t)4 << draw(&g->random, 4);
-    for (size_t step = 0; step < (large ? 20 : MAX_STEPS); step++) take_step(g, other_odds);
+    const size_t other_odds = (size_t)3 << draw(&g->random, 4);
+    for (size_t i = 0; i < (large ? 20 : MAX_STEPS); i++) take_step(g, other_odds);
     finish(g);
 }
 
-static void run_graphs(fixture *t, hd_config config) {
+/* Returns the number of evictions. */
+static uint64_t run_graphs(fixture *t, hd_config config) {
+    uint64_t evictions = 0;
     const test_options *given = options();
     for (uint64_t seed = given->seed; seed - given->seed < given->count; seed++) {
         /* The last seed printed is that of a hang or a crash too. */
@@ -292,14 +240,23 @@ static void run_graphs(fixture *t, hd_config config) {
             config.shuffle = given->shuffle ? given->shuffle + seed : 0;
             use_new_runtime(t, config);
         }
-        run_graph(t, seed, config.window + config.flags);
+        const uint64_t before = counters(t, HD_ALL_DEVICES).evictions;
+        run_graph(t, seed, config);
+        evictions += counters(t, HD_ALL_DEVICES).evictions - before;
+        for (int d = 0; config.memory_bytes && d < t->devices; d++)
+            assert_in_range(counters(t, d).peak_memory_bytes, 0, config.memory_bytes);
         clean_up();
     }
     print_message("\n");
+    return evictions;
 }
 
-TEST(with_default_settings) { run_graphs(t, (hd_config){0}); }
+TEST(with_default_settings) { assert_int_equal(run_graphs(t, (hd_config){0}), 0); }
 
 TEST(without_peer_access) { run_graphs(t, (hd_config){.flags = HD_NO_PEER}); }
 
 TEST(in_a_small_window) { run_graphs(t, (hd_config){.window = 5, .host_threads = 1}); }
+
+TEST(in_a_tight_budget) {
+    assert_true(run_graphs(t, (hd_config){.memory_bytes = ARENA_BYTES + TIGHT_BUDGET}) > 0);
+}

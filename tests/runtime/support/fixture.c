@@ -10,6 +10,7 @@ typedef enum resource_kind {
     THREAD,
     PIPELINE,
     GROUP,
+    ARRAY,
     WRAPPED,
     OWNED,
     STREAM,
@@ -33,7 +34,7 @@ typedef struct runtime_slot {
     bool shared;
 } runtime_slot;
 
-enum { MAX_RESOURCES = 4096, MAX_RUNTIMES = 16 };
+enum { MAX_RESOURCES = 4096, MAX_RUNTIMES = 32 };
 
 static resource resources[MAX_RESOURCES];
 static size_t resource_count;
@@ -150,6 +151,19 @@ hd_data new_data(const fixture *t, hd_data_desc desc) {
     return data;
 }
 
+const hd_partition *new_partition(const fixture *t, hd_data whole, hd_partition_desc desc) {
+    const hd_partition *partition = NULL;
+    OK(hd_partition_create(t->rt, whole, &desc, &partition));
+    return partition;
+}
+
+hd_array new_array(const fixture *t, hd_array_desc desc) {
+    hd_array array = {0};
+    OK(hd_array_create(t->rt, &desc, &array));
+    track((resource){ARRAY, t->rt, .id = array.id});
+    return array;
+}
+
 hd_group new_group(const fixture *t) {
     hd_group group = {0};
     OK(hd_group_create(t->rt, &group));
@@ -212,6 +226,7 @@ static void release(resource held) {
     case THREAD: pthread_join(held.thread, NULL); break;
     case PIPELINE: hd_pipeline_destroy(held.ptr); break;
     case GROUP: OK(unless_stale(hd_group_destroy(held.rt, (hd_group){held.id}))); break;
+    case ARRAY: OK(unless_stale(hd_array_destroy(held.rt, (hd_array){held.id}))); break;
     case WRAPPED:
         OK(unless_stale(hd_unwrap(held.rt, (hd_data){held.id}, &(hd_unwrap_desc){.discard = 1})));
         break;

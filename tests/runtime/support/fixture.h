@@ -24,6 +24,9 @@ void *device_memory(const fixture *t, int device, size_t bytes);
 
 /* Wraps `desc.host`, or allocates if there is none. */
 hd_data new_data(const fixture *t, hd_data_desc desc);
+/* It goes with the whole. */
+const hd_partition *new_partition(const fixture *t, hd_data whole, hd_partition_desc desc);
+hd_array new_array(const fixture *t, hd_array_desc desc);
 hd_group new_group(const fixture *t);
 hd_stream new_stream(const fixture *t, int device);
 hd_event new_event(const fixture *t, int device);

@@ -25,11 +25,11 @@ int step_body(const hd_call *call) {
     size_t shortest_input = SIZE_MAX;
     for (size_t i = 0; i < HD_INLINE_USES && task->uses[i].mode; i++) {
         const uint32_t mode = task->uses[i].mode;
-        if (mode & HD_READ) {
+        if (mode & (HD_READ | HD_REDUCE)) {
             work.in[work.in_count++] = hd_ptr(call, i);
             if (hd_bytes(call, i) < shortest_input) shortest_input = hd_bytes(call, i);
         }
-        if (!(mode & HD_WRITE)) continue;
+        if (!(mode & (HD_WRITE | HD_REDUCE))) continue;
         if (task->length && hd_set_bytes(call, i, task->length)) return 1;
         work.out = hd_ptr(call, i);
         work.words = hd_bytes(call, i) / sizeof *work.out;
@@ -109,6 +109,29 @@ void check_datum(const fixture *t, hd_data data, uint32_t value, const char *fil
     if (!view.bytes) fail_at(file, line, "the datum is empty");
     check_words(view.ptr, view.bytes / sizeof value, value, file, line);
     OK(hd_release(t->rt, data));
+}
+
+static int compose_arrays(const hd_call *call) {
+    const fold work = {hd_ptr(call, 0), hd_ptr(call, 1), hd_bytes(call, 0)};
+    if (hd_cuda_stream(call)) return enqueue_fold(&work, hd_cuda_stream(call));
+    fold_bytes(&work, 0, 1);
+    return 0;
+}
+
+hd_operation composition(const fixture *t) {
+    const unsigned char identity = COMPOSE_IDENTITY;
+    const hd_operation_desc desc = {"compose", sizeof identity, &identity, compose_arrays, compose_arrays};
+    hd_operation operation = {0};
+    OK(hd_operation_register(t->rt, &desc, &operation));
+    return operation;
+}
+
+void copy_now(const fixture *t, void *to, const void *from, size_t bytes) {
+    hd_stream stream = {0};
+    OK(hd_stream_create(t->team, 0, 0, &stream));
+    OK(hd_stream_copy(t->team, stream, to, from, bytes));
+    OK(hd_stream_sync(t->team, stream));
+    OK(hd_stream_destroy(t->team, stream));
 }
 
 void assert_usable(const fixture *t) {

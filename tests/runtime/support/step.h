@@ -1,5 +1,6 @@
 /* A small task or launch for scenarios. Over 32-bit words, it sets what it writes to `add` plus all that it
- * reads: so with hd_write it is an assignment, with hd_rw an increment, and with two data a copy. */
+ * reads: so with hd_write it is an assignment, with hd_rw or hd_reduce an increment, and with two data a
+ * copy. */
 #ifndef TESTS_STEP_H
 #define TESTS_STEP_H
 
@@ -76,6 +77,13 @@ void check_datum(const fixture *t, hd_data data, uint32_t value, const char *fil
 #define WORDS_ARE(words, value) ALL_EQUAL(words, WORDS, value)
 /* Reads through hd_acquire. */
 #define DATUM_IS(t, data, value) check_datum(t, data, (uint32_t)(value), __FILE__, __LINE__)
+
+static inline hd_use sum_into(hd_data data) { return hd_reduce(data, hd_builtin(HD_SUM, HD_U32)); }
+/* Registers compose() as an operation on bytes. */
+hd_operation composition(const fixture *t);
+
+/* Copies between any two kinds of memory, and waits. */
+void copy_now(const fixture *t, void *to, const void *from, size_t bytes);
 
 /* Passes a datum over every device and the host, and checks the result. */
 void assert_usable(const fixture *t);

@@ -51,6 +51,10 @@ __global__ void __launch_bounds__(THREADS) mix_kernel(const mix work) {
     mix_write(&work, total, threadIdx.x, THREADS);
 }
 
+__global__ void __launch_bounds__(THREADS) fold_kernel(const fold work) {
+    fold_bytes(&work, threadIdx.x, THREADS);
+}
+
 } // namespace
 
 int enqueue_sum(const sum *work, cudaStream_t stream) {
@@ -60,6 +64,11 @@ int enqueue_sum(const sum *work, cudaStream_t stream) {
 
 int enqueue_mix(const mix *work, cudaStream_t stream) {
     mix_kernel<<<1, THREADS, 0, stream>>>(*work);
+    return cudaGetLastError();
+}
+
+int enqueue_fold(const fold *work, cudaStream_t stream) {
+    fold_kernel<<<1, THREADS, 0, stream>>>(*work);
     return cudaGetLastError();
 }
 

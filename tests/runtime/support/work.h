@@ -95,6 +95,28 @@ TWIN void mix_write(const mix *work, uint64_t total, size_t lane, size_t lanes) 
     if (lane == 0) *work->digest = digest;
 }
 
+/* Sets into[i] to compose(into[i], from[i]). */
+typedef struct fold {
+    unsigned char *into;
+    const unsigned char *from;
+    size_t bytes;
+} fold;
+
+enum { COMPOSE_IDENTITY = 0x5a };
+
+/* Bytes as the 256 symmetries of a 128-gon (a turn, and a flip in bit 7): associative, but not commutative.
+ * They are relabelled so that the identity is not 0. */
+TWIN unsigned char compose(unsigned char first, unsigned char second) {
+    const unsigned a = first ^ (unsigned)COMPOSE_IDENTITY;
+    const unsigned b = second ^ (unsigned)COMPOSE_IDENTITY;
+    const unsigned turn = (a & 0x80U ? a - b : a + b) & 0x7fU;
+    return (unsigned char)((turn | ((a ^ b) & 0x80U)) ^ (unsigned)COMPOSE_IDENTITY);
+}
+
+TWIN void fold_bytes(const fold *work, size_t lane, size_t lanes) {
+    for (size_t i = lane; i < work->bytes; i += lanes) work->into[i] = compose(work->into[i], work->from[i]);
+}
+
 void sleep_us(uint32_t microseconds);
 void run_sum(const sum *work);
 void run_mix(const mix *work);
@@ -102,6 +124,7 @@ void run_mix(const mix *work);
 /* These return a cudaError_t. */
 int enqueue_sum(const sum *work, struct CUstream_st *stream);
 int enqueue_mix(const mix *work, struct CUstream_st *stream);
+int enqueue_fold(const fold *work, struct CUstream_st *stream);
 
 /* NULL if there is a GPU to test on. */
 const char *why_no_gpu(void);

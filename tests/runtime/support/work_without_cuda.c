@@ -11,4 +11,9 @@ int enqueue_mix(const mix *work, struct CUstream_st *stream) {
     return -1;
 }
 
+int enqueue_fold(const fold *work, struct CUstream_st *stream) {
+    (void)work, (void)stream;
+    return -1;
+}
+
 const char *why_no_gpu(void) { return "built without CUDA"; }

@@ -1,0 +1,70 @@
+/* A random program in the making, and what it must give. */
+#ifndef TESTS_RANDOM_GRAPH_H
+#define TESTS_RANDOM_GRAPH_H
+
+#include "cut.h"
+#include "job.h"
+
+#include <inttypes.h>
+
+enum { MIN_EQUALS = 3, MAX_EQUALS = 9, MAX_OTHERS = 14, MAX_DATA = MAX_EQUALS + MAX_OTHERS };
+enum { MAX_STEPS = 160, MAX_JOBS = MAX_STEPS + MAX_DATA, SCOPES = 3 };
+
+typedef struct graph {
+    const fixture *t;
+    uint64_t seed, random;
+    supply supply;
+    size_t budget; /* for the working set of a task */
+    hd_operation composition;
+    bool has_failures;
+    size_t slow_odds;
+
+    datum *data[MAX_DATA], *unwrapped[MAX_JOBS];
+    size_t data_count, unwrapped_count;
+    size_t equal_count, equal_bytes; /* the first data are flat and of one size, for collectives */
+
+    struct {
+        hd_task handle; /* none for an acquire */
+        hd_status outcome;
+        size_t scope;
+    } jobs[MAX_JOBS];
+    size_t job_count;
+    uint64_t *log, model_log[MAX_JOBS];
+
+    hd_group groups[SCOPES];
+    hd_status unreported[SCOPES];
+    bool may_report_skip[SCOPES];
+
+    struct {
+        datum *data;
+        job work;
+        hd_view view;
+    } held;
+} graph;
+
+#define REQUIRE(g, condition, format, ...)                                                                   \
+    do {                                                                                                     \
+        if (!(condition)) FAIL("--seed %" PRIu64 ": " format, (g)->seed, __VA_ARGS__);                       \
+    } while (0)
+
+static inline void expect_status(const graph *g, hd_status expected, hd_status actual, const char *call) {
+    REQUIRE(g, actual == expected, "after job %zu, %s gave \"%s\", not \"%s\" (last error: %s)", g->job_count,
+            call, hd_status_name(actual), hd_status_name(expected), hd_last_error());
+}
+
+#define EXPECT(g, status, call) expect_status(g, status, call, #call)
+
+datum *any_whole(graph *g);
+/* A whole, or a part of one. */
+datum *any_datum(graph *g);
+uint32_t any_mode(graph *g);
+int any_device(graph *g);
+size_t any_scope(graph *g);
+job next_job(graph *g);
+/* A combining or a collective met invalid values. The next wait may say so, but need not. */
+void note_skipped_step(graph *g, size_t scope);
+
+void submit_task(graph *g);
+void submit_collective(graph *g);
+
+#endif
