@@ -5,10 +5,11 @@ target_include_directories(heddle_cli_shared PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}
 target_compile_definitions(heddle_cli_shared PUBLIC $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 target_link_libraries(heddle_cli_shared PUBLIC heddle::static Threads::Threads m)
 
-add_executable(heddle_cli main.c devices.c)
+add_executable(heddle_cli main.c devices.c devices_print.c)
 set_target_properties(heddle_cli PROPERTIES OUTPUT_NAME heddle RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 target_link_libraries(heddle_cli PRIVATE heddle_cli_shared heddle_kernels)
 
 add_subdirectory(image)
+add_subdirectory(linalg)
 add_subdirectory(bench)
 add_subdirectory(examples)

@@ -3,6 +3,7 @@
 #include "cli.h"
 #include "devices.h"
 #include "image/image.h"
+#include "linalg/linalg.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,8 @@
 static int run_command(int argc, char **argv) {
     static const cli_command samples[] = {
         {"image", "filter a folder of PNG and JPEG images in a pipeline across devices", image_command},
+        {"matmul", "multiply two matrices by tiles across devices", matmul_command},
+        {"cholesky", "factorize a positive definite matrix by tiles across devices", cholesky_command},
     };
     return cli_dispatch("heddle run", "sample", samples, CLI_COUNT(samples), argc, argv);
 }

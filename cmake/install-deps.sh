@@ -39,6 +39,8 @@ need_build() {
     need libpng-dev has_module libpng
     need libjpeg-dev has_module libjpeg
     need libexif-dev has_module libexif
+    need libopenblas-dev has_module openblas
+    need liblapacke-dev has_module lapacke
     need libhwloc-dev has_header hwloc.h
     if has nvcc || [ -x /usr/local/cuda/bin/nvcc ]; then need g++ has g++; fi
 }

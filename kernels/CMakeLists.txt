@@ -13,3 +13,4 @@ endif()
 
 include("${CMAKE_CURRENT_SOURCE_DIR}/bench.cmake")
 include("${CMAKE_CURRENT_SOURCE_DIR}/samples.cmake")
+include("${CMAKE_CURRENT_SOURCE_DIR}/tiles.cmake")

@@ -5,6 +5,8 @@ add_library(
   cudastf_load.c
   footprint.c
   graphs.c
+  links.c
+  links_measure.c
   overhead.c
   overhead_heddle.c
   pipeline.c
@@ -17,6 +19,13 @@ target_include_directories(heddle_bench PRIVATE ..)
 target_compile_definitions(heddle_bench PRIVATE _GNU_SOURCE)
 target_link_libraries(heddle_bench PRIVATE heddle::static heddle_kernels ${CMAKE_DL_LIBS})
 target_link_libraries(heddle_cli PRIVATE heddle_bench)
+
+target_sources(heddle_bench PRIVATE cholesky.c linalg_setup.c matmul.c)
+target_link_libraries(heddle_bench PRIVATE heddle_linalg)
+get_target_property(have_cublas heddle_tiles HEDDLE_HAVE_CUBLAS)
+if(have_cublas)
+  target_sources(heddle_bench PRIVATE linalg_cuda.c)
+endif()
 
 if(HEDDLE_HAVE_CUDA)
   include(cudastf.cmake)

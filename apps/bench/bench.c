@@ -5,6 +5,9 @@
 static const cli_command benchmarks[] = {
     {"overhead", "the cost per task, beside bare CUDA and CUDASTF", bench_overhead},
     {"pipeline", "upload, kernel and download in chunks, beside three streams by hand", bench_pipeline},
+    {"links", "bandwidth and latency by size and kind of memory", bench_links},
+    {"matmul", "a matrix product from host memory and back, beside cuBLAS and cuBLASXt", bench_matmul},
+    {"cholesky", "a factorization from host memory and back, beside CUDASTF and cuSOLVER", bench_cholesky},
     {"footprint", "memory and cost per task over a long run, and an idle runtime's CPU use", bench_footprint},
 };
 

@@ -11,6 +11,8 @@ typedef struct entrant {
     const bench_ops *ops; /* NULL if it takes no part */
     void *state;
     bool failed;
+    size_t best;                       /* the number of its setting */
+    bench_setting setting;             /* with no name if it has none */
     double values[1 + BENCH_MAX_RUNS]; /* the warm-up first */
 } entrant;
 
@@ -90,6 +92,8 @@ static void find_impls(contest *c, bool has_gpu) {
             error = "it needs a GPU, and these are host devices";
         else if (impl->load)
             error = impl->load(impl->name, &ops);
+        else if (!ops)
+            error = "this build is without its library";
         c->ops[i] = error ? NULL : ops;
         if (error) cli_error("%s does not run: %s", impl->name, error);
         if (error && c->choice->impls) c->exit_code = CLI_FAILED;
@@ -106,17 +110,47 @@ static int first_gpu(hd_runtime *rt) {
 
 /* ---- Measuring ---- */
 
-static bench_error run_once(const contest *c, const bench_job *job, entrant *e, size_t run) {
+static bench_error time_run(const contest *c, const bench_job *job, const char *impl, const entrant *e,
+                            double *value) {
+    if (c->bench->prepare) c->bench->prepare(c->work, impl);
+    double seconds = 0;
+    const bench_error error = e->ops->run(job, e->state, &seconds);
+    if (!error) *value = c->bench->value(c->work, seconds);
+    return error;
+}
+
+/* Finds the impl's best setting, and reports each on stderr. Having only one, it needs no trial. */
+static bench_error sweep(const contest *c, const bench_job *job, const char *case_label, const char *impl,
+                         entrant *e) {
+    bench_setting setting;
+    if (!c->bench->select || !c->bench->select(c->work, impl, 1, &setting)) return NULL;
+    double highest = 0;
+    for (size_t index = 0; c->bench->select(c->work, impl, index, &setting); index++) {
+        double value = 0;
+        bench_error error = setting.needs_warm_up ? time_run(c, job, impl, e, &value) : NULL;
+        if (!error) error = time_run(c, job, impl, e, &value);
+        if (error) return error;
+        fprintf(stderr, "sweep: %s, %s, %s: %.4g %s\n", case_label, impl, setting.name, value,
+                c->bench->unit);
+        if (value <= highest) continue;
+        highest = value;
+        e->best = index;
+    }
+    return NULL;
+}
+
+static bench_error run_once(const contest *c, const bench_job *job, const char *case_label, const char *impl,
+                            entrant *e, size_t run) {
     if (run == 0) {
         e->state = calloc(1, e->ops->state_bytes ? e->ops->state_bytes : 1);
         if (!e->state) return "out of memory";
-        const bench_error error = e->ops->open ? e->ops->open(job, e->state) : NULL;
+        bench_error error = e->ops->open ? e->ops->open(job, e->state) : NULL;
+        if (!error) error = sweep(c, job, case_label, impl, e);
         if (error) return error;
     }
-    double seconds = 0;
-    const bench_error error = e->ops->run(job, e->state, &seconds);
+    if (c->bench->select) c->bench->select(c->work, impl, e->best, &e->setting);
+    const bench_error error = time_run(c, job, impl, e, &e->values[run]);
     if (error) return error;
-    e->values[run] = c->bench->value(c->work, seconds);
     return c->bench->check ? c->bench->check(c->work) : NULL;
 }
 
@@ -125,7 +159,8 @@ static void measure(contest *c, const bench_case *chosen, const bench_job *job, 
     for (size_t run = 0; run <= c->runs; run++) {
         for (size_t i = 0; i < c->bench->impl_count; i++) {
             entrant *e = &entrants[i];
-            const bench_error error = e->ops && !e->failed ? run_once(c, job, e, run) : NULL;
+            if (!e->ops || e->failed) continue;
+            const bench_error error = run_once(c, job, chosen->name, c->bench->impls[i].name, e, run);
             if (!error) continue;
             e->failed = true;
             c->exit_code = cli_error("%s, %s: %s", chosen->name, c->bench->impls[i].name, error);
@@ -165,11 +200,14 @@ static void print_case(const contest *c, const bench_case *chosen, entrant *entr
         const bench_figure figure = bench_median(e->values + 1, c->runs);
         if (c->args.json) {
             bench_print_json(&c->args, bench->name, chosen->name, bench->impls[i].name, bench->unit, figure);
+            if (*e->setting.name)
+                fprintf(stderr, "timed: %s, %s, %s\n", chosen->name, bench->impls[i].name, e->setting.name);
             continue;
         }
         printf("  %-14s %10.2f %7.1f%% %10.2f", bench->impls[i].name, figure.value, 100 * figure.spread,
                e->values[0]);
         if (heddle > 0) printf(" %14.3f", heddle / figure.value);
+        if (*e->setting.name) printf("%*s  %s", heddle > 0 ? 0 : 15, "", e->setting.name);
         putchar('\n');
         if (i == 0) heddle = figure.value;
     }
@@ -208,6 +246,8 @@ int bench_compare(const bench_comparison *comparison, const cli_syntax *syntax, 
     int code = cli_parse(syntax, argc, argv, &c.args);
     if (code == CLI_PROCEED) code = check_list(comparison, syntax->command, "case", choice->cases, case_name);
     if (code == CLI_PROCEED) code = check_list(comparison, syntax->command, "impl", choice->impls, impl_name);
+    if (code == CLI_PROCEED && comparison->check_options)
+        code = comparison->check_options(work, syntax->command);
     if (code != CLI_PROCEED) return code;
     c.runs = choice->runs ? choice->runs : BENCH_DEFAULT_RUNS;
     for (size_t i = 0; i < comparison->case_count; i++) {

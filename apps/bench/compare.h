@@ -20,6 +20,12 @@ typedef struct bench_impl {
     bench_error (*load)(const char *name, const bench_ops **ops); /* instead of `ops`, for an optional impl */
 } bench_impl;
 
+/* One of the ways in which an impl can be run, such as a tile size. */
+typedef struct bench_setting {
+    char name[64];
+    bool needs_warm_up; /* after the setting before it */
+} bench_setting;
+
 typedef struct bench_comparison {
     const char *name;  /* "overhead" */
     const char *title; /* what the values are, for people */
@@ -28,11 +34,16 @@ typedef struct bench_comparison {
     size_t case_count;
     const bench_impl *impls; /* Heddle first */
     size_t impl_count;
+    int (*check_options)(void *work, const char *command); /* CLI_PROCEED or an exit code; may be NULL */
     /* Sets up the benchmark's `work` for one case. `close` also follows a failed `open`. */
     bench_error (*open)(void *work, const bench_case *chosen, hd_runtime *rt, bool has_gpu);
     void (*close)(void *work, hd_runtime *rt);                       /* may be NULL */
     void (*describe)(const void *work, char *text, size_t capacity); /* the size of the work, for people */
-    bench_error (*check)(void *work); /* after every run, untimed; may be NULL */
+    /* Puts an impl's setting number `index` into `work`, or returns false past its last. The impl tries each
+     * and is timed at the one with the highest value. May be NULL. */
+    bool (*select)(void *work, const char *impl, size_t index, bench_setting *setting);
+    void (*prepare)(void *work, const char *impl); /* before every run, untimed; may be NULL */
+    bench_error (*check)(void *work); /* after every run but those that try a setting, untimed; may be NULL */
     double (*value)(const void *work, double seconds);
 } bench_comparison;
 

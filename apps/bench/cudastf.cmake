@@ -25,10 +25,13 @@ set_target_properties(
              COMPILE_OPTIONS "-O3;--expt-relaxed-constexpr;--extended-lambda"
              LINK_OPTIONS "LINKER:--exclude-libs,ALL")
 target_compile_definitions(heddle_cudastf PRIVATE NDEBUG NVTX_DISABLE)
-target_include_directories(heddle_cudastf PRIVATE "${cudastf_include}"
+target_include_directories(heddle_cudastf PRIVATE "${cudastf_include}" ..
                                                   $<TARGET_PROPERTY:heddle::static,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(heddle_cudastf PRIVATE heddle_kernels)
-# This file has no kernel of its own: they come from heddle_kernels. One architecture compiles fastest.
+target_link_libraries(heddle_cudastf PRIVATE heddle_kernels heddle_tile_orders heddle_tiles)
+if(have_cublas)
+  target_sources(heddle_cudastf PRIVATE cudastf_cholesky.cu)
+endif()
+# These files have no kernels of their own. One architecture compiles fastest.
 if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]+")
   set_target_properties(heddle_cudastf PROPERTIES CUDA_ARCHITECTURES ${CMAKE_MATCH_0}-virtual)
 endif()

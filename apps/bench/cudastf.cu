@@ -1,21 +1,14 @@
 // The graphs as CUDASTF tasks, on its stream backend and on its graph backend.
-#include "cuda_error.h"
+#include "cudastf.cuh"
+#include "linalg_work.h"
 #include "overhead.h"
 
-// CUDASTF needs these declarations even with NVTX_DISABLE, which makes its ranges free.
-#include <nvtx3/nvToolsExt.h>
-
-#include <cuda/experimental/stf.cuh>
 #include <heddle/bench_kernels.h>
 
 #include <cstring>
-#include <exception>
-#include <string>
 #include <vector>
 
 namespace {
-
-namespace stf = cuda::experimental::stf;
 
 using buffer = stf::logical_data<stf::slice<char>>;
 
@@ -25,17 +18,6 @@ struct resources {
     cudaStream_t stream;
     char *memory;
 };
-
-// No exception may reach the command, which is C.
-template <typename Action> bench_error guarded(Action action) {
-    static std::string message;
-    try {
-        return bench_cuda_error(action());
-    } catch (const std::exception &failure) {
-        message = failure.what();
-        return message.c_str();
-    }
-}
 
 template <typename Task>
 void add_uses(Task &task, const task_graph &graph, size_t index, std::vector<buffer> &buffers) {
@@ -140,5 +122,9 @@ const bench_ops on_graphs = {sizeof(resources), create, run<graph_backend>, dest
 
 extern "C" __attribute__((visibility("default"))) const bench_ops *heddle_cudastf_ops(const char *impl) {
     if (std::strcmp(impl, "cudastf") == 0) return &on_streams;
+#if HEDDLE_HAVE_CUBLAS
+    if (std::strcmp(impl, "cholesky") == 0) return cudastf_cholesky_ops(false);
+    if (std::strcmp(impl, "cholesky-early") == 0) return cudastf_cholesky_ops(true);
+#endif
     return std::strcmp(impl, "cudastf-graph") == 0 ? &on_graphs : nullptr;
 }

@@ -1,0 +1,65 @@
+/* `heddle run matmul`. The algorithm is in matmul.c. */
+#include "linalg.h"
+#include "sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int load(const sample *s, matrix *a, matrix *b) {
+    if (!s->args.operand_count) {
+        const size_t n = sample_size(s);
+        if (sample_allocate(n, n, a) || sample_allocate(n, n, b)) return CLI_FAILED;
+        matrix_fill_random(*a, 1);
+        matrix_fill_random(*b, 2);
+        return CLI_OK;
+    }
+    char *const *paths = s->args.operands;
+    if (sample_read(paths[0], a) || sample_read(paths[1], b)) return CLI_FAILED;
+    if (a->columns == b->rows) return CLI_OK;
+    return cli_error(
+        "%s has shape (%zu, %zu) and %s has shape (%zu, %zu): the columns of the first must match "
+        "the rows of the second",
+        paths[0], a->rows, a->columns, paths[1], b->rows, b->columns);
+}
+
+static int prepare_check(sample *s, matrix a, matrix b) {
+    if (!probe_product(a, b, &s->probe)) return cli_error("out of memory");
+    for (size_t i = 0; i < a.rows; i++)
+        if (!isfinite(s->probe.scale[i]))
+            return cli_error("--check cannot verify row %zu, whose terms are not finite or overflow", i);
+    return CLI_OK;
+}
+
+static size_t greater(size_t a, size_t b) { return a > b ? a : b; }
+
+static int multiply(sample *s, matrix c, matrix a, matrix b) {
+    int code = sample_start(s, false, greater(greater(c.rows, c.columns), a.columns));
+    if (!code && s->check) code = prepare_check(s, a, b);
+    if (code) return code;
+    const tile_schedule schedule = {.side = s->side, .order = ORDER_SHELLS, .hints = HINT_PREFETCH};
+    const double start = cli_seconds();
+    const char *error = tiled_matmul(&s->on, &schedule, c, a, b);
+    s->seconds = cli_seconds() - start;
+    if (error) return cli_error("%s", error);
+    s->flops = 2 * (double)c.rows * (double)c.columns * (double)a.columns;
+    if (s->check) s->residual = product_residual(&s->probe, c);
+    return sample_conclude(s, c);
+}
+
+int matmul_command(int argc, char **argv) {
+    sample s = {.name = "matmul"};
+    int code = sample_parse(&s, "[A.npy B.npy]", 2,
+                            "Multiplies two matrices in FP64, by tiles that are dealt over the devices.\n"
+                            "With no files it multiplies two random ones.",
+                            argc, argv);
+    if (code != CLI_PROCEED) return code;
+    matrix a = {0}, b = {0}, c = {0};
+    code = load(&s, &a, &b);
+    if (!code) code = sample_allocate(a.rows, b.columns, &c);
+    if (!code) code = multiply(&s, c, a, b);
+    sample_end(&s);
+    free(a.at);
+    free(b.at);
+    free(c.at);
+    return code;
+}
