@@ -1,65 +1,72 @@
-/* `heddle devices`: what a device spec gives on this machine. */
+/* `heddle devices`: what a device spec gives on this machine, and how those devices are linked. */
 #include "devices.h"
 
-#include "cli.h"
+#include "bench/links_measure.h"
+#include "devices_survey.h"
 
-#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-static void print_json(const char *spec, const hd_device_info *devices, int count) {
-    fputs("{\"spec\":", stdout);
-    cli_json_string(spec);
-    fputs(",\"devices\":[", stdout);
-    for (int d = 0; d < count; d++) {
-        const hd_device_info *info = &devices[d];
-        printf("%s{\"index\":%d,\"kind\":\"%s\",\"name\":", d ? "," : "", d, cli_device_kind(info));
-        cli_json_string(info->name);
-        printf(",\"memory_bytes\":%" PRIu64, info->memory_bytes);
-        if (info->kind == HD_DEVICE_HOST)
-            fputs(",\"gpu\":null,\"multiprocessors\":null,\"compute_capability\":null}", stdout);
-        else
-            printf(",\"gpu\":%d,\"multiprocessors\":%d,\"compute_capability\":\"%d.%d\"}", info->gpu,
-                   info->multiprocessors, info->compute_capability / 10, info->compute_capability % 10);
-    }
-    puts("]}");
+enum { GPU_COPY_BYTES = 64 << 20, HOST_COPY_BYTES = 4 << 20, RUNS = 3 };
+
+static bench_error measure_link(hd_team *team, const survey *found, int from, int to, surveyed_link *link) {
+    const link_trial trial = {team, from, to, LINK_PINNED, RUNS};
+    const bool on_gpu = found->devices[to == HD_HOST ? from : to].kind != HD_DEVICE_HOST;
+    bench_figure bandwidth = {0}, latency = {0};
+    bench_error error = link_latency(&trial, &latency);
+    if (!error) error = link_bandwidth(&trial, on_gpu ? GPU_COPY_BYTES : HOST_COPY_BYTES, &bandwidth);
+    link->gbps = bandwidth.value;
+    link->latency_us = latency.value;
+    return error;
 }
 
-static void print_table(const hd_device_info *devices, int count) {
-    bool shared_memory = false;
-    printf("%6s  %-11s  %3s  %4s  %4s  %10s  %s\n", "device", "kind", "GPU", "SMs", "arch", "memory", "name");
-    for (int d = 0; d < count; d++) {
-        const hd_device_info *info = &devices[d];
-        printf("%6d  %-11s  ", d, cli_device_kind(info));
-        if (info->kind == HD_DEVICE_HOST)
-            printf("%3s  %4s  %4s", "-", "-", "-");
-        else
-            printf("%3d  %4d  %2d.%d", info->gpu, info->multiprocessors, info->compute_capability / 10,
-                   info->compute_capability % 10);
-        printf("  %6.1f GiB  %s\n", (double)info->memory_bytes / (1U << 30), info->name);
-        shared_memory |= info->kind == HD_DEVICE_SLICE || info->kind == HD_DEVICE_CONTEXT;
+/* A link is described after it is measured, since only its first use shows whether it delivers. */
+static bench_error survey_links_from(hd_team *team, survey *found, int from) {
+    bench_error error = NULL;
+    for (int to = HD_HOST; !error && to < found->count; to++) {
+        surveyed_link *link = &found->links[from - HD_HOST][to - HD_HOST];
+        if (found->measured && from != to) error = measure_link(team, found, from, to, link);
+        if (!error) error = bench_heddle_error(hd_team_link(team, from, to, &link->nominal));
     }
-    if (shared_memory) puts("\nThe slices and contexts of a GPU share its memory and its link to the host.");
+    return error;
+}
+
+static int take_survey(hd_team *team, survey *found) {
+    const bool shows_progress = found->measured && isatty(STDERR_FILENO);
+    bench_error error = NULL;
+    found->count = hd_team_size(team);
+    for (int d = 0; !error && d < found->count; d++)
+        error = bench_heddle_error(hd_team_device(team, d, &found->devices[d]));
+    for (int from = HD_HOST; !error && from < found->count; from++) {
+        if (shows_progress) fprintf(stderr, "\rmeasuring: %d%%", 100 * (from + 1) / (found->count + 1));
+        error = survey_links_from(team, found, from);
+    }
+    if (shows_progress) fputs("\r\033[K", stderr);
+    return error ? cli_error("%s", error) : CLI_OK;
 }
 
 int devices_command(int argc, char **argv) {
-    const cli_syntax syntax = {.command = "heddle devices",
-                               .about = "Lists the devices that a device spec gives on this machine."};
+    bool measure = false;
+    const cli_option options[] = {
+        {"measure", NULL, "also measure each link's bandwidth and latency", .flag = &measure}};
+    const cli_syntax syntax = {
+        .command = "heddle devices",
+        .about = "Lists the devices that a device spec gives on this machine, and their links.",
+        .options = options,
+        .option_count = CLI_COUNT(options)};
     cli_args args;
     int code = cli_parse(&syntax, argc, argv, &args);
     if (code != CLI_PROCEED) return code;
+    survey *found = calloc(1, sizeof *found);
+    if (!found) return cli_error("out of memory");
+    found->measured = measure;
     hd_runtime *rt = NULL;
     code = cli_create_runtime(&args, &rt);
-    if (code) return code;
-
-    hd_device_info devices[HD_MAX_DEVICES];
-    const int count = hd_device_count(rt);
-    for (int d = 0; d < count && !code; d++)
-        if (hd_team_device(hd_runtime_team(rt), d, &devices[d])) code = cli_error("%s", hd_last_error());
+    if (!code) code = take_survey(hd_runtime_team(rt), found);
     hd_destroy(rt);
-    if (code) return code;
-    if (args.json)
-        print_json(args.devices, devices, count);
-    else
-        print_table(devices, count);
-    return CLI_OK;
+    if (!code && args.json) survey_print_json(found, args.devices);
+    if (!code && !args.json) survey_print_tables(found);
+    free(found);
+    return code;
 }

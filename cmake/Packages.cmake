@@ -18,6 +18,9 @@ set(CPACK_SOURCE_IGNORE_FILES "/[.]git/" "/[.]deps/" "^${PROJECT_SOURCE_DIR}/(bu
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(HEDDLE_HAVE_HWLOC)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libhwloc15) # loaded at run time, so shlibdeps does not see it
+endif()
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 
 include(CPack)

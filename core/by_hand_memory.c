@@ -65,22 +65,29 @@ static hd_status register_block(hd_team *team, block *taken) {
     return HD_OK;
 }
 
-static hd_status allocate(hd_team *team, memory_pool *pool, size_t bytes, void **memory) {
-    hd_status status = call_forbid_wait(team, "hd_mem_alloc");
-    if (status) return status;
-    team_lock(team);
+static hd_status take_block(hd_team *team, memory_pool *pool, size_t bytes, void **memory) {
     block *const taken = block_take_idle(pool, bytes);
     if (!taken)
-        return team_leave(
-            team,
-            error_set(HD_ERR_MEMORY, "cannot allocate %zu bytes of memory on %s, which has %zu of %zu free",
-                      bytes, team_label(team, pool->device), memory_pool_room(pool), pool->capacity));
+        return error_set(HD_ERR_MEMORY,
+                         "cannot allocate %zu bytes of memory on %s, which has %zu of %zu free", bytes,
+                         team_label(team, pool->device), memory_pool_room(pool), pool->capacity);
     taken->requested = bytes;
-    status = register_block(team, taken);
+    const hd_status status = register_block(team, taken);
     if (status)
         block_give_back(taken);
     else
         *memory = taken->buffer.ptr;
+    return status;
+}
+
+static hd_status allocate(hd_team *team, memory_pool *pool, size_t bytes, void **memory) {
+    hd_status status = call_forbid_wait(team, "hd_mem_alloc");
+    if (status) return status;
+    team_lock(team);
+    const bool kept_blocks = pool->cached;
+    status = take_block(team, pool, bytes, memory);
+    /* A failed allocation gives up the blocks kept for reuse, which may be all that was in the way. */
+    if (status == HD_ERR_MEMORY && kept_blocks) status = take_block(team, pool, bytes, memory);
     return team_leave(team, status);
 }
 
@@ -164,8 +171,9 @@ hd_status hd_stream_copy(hd_team *team, hd_stream handle, void *to, const void *
     transfer *const ranges = join->owner;
     buffer_written_at(team, &ranges->to, target->line->tail);
     buffer_written_at(team, &ranges->from, target->line->tail);
-    copy_emit(team, &(copy_request){
-                        .to = &ranges->to, .from = &ranges->from, .bytes = bytes, .stream = target->line});
+    copy_emit(team,
+              &(copy_request){
+                  .to.of = &ranges->to, .from.of = &ranges->from, .bytes = bytes, .stream = target->line});
     op_read(join, &ranges->to);
     op_emit(join, target->line);
     return by_hand_leave(team);

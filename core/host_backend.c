@@ -9,7 +9,7 @@ enum { ALIGNMENT = 256 /* as from cudaMalloc */, POISON = 0xa5, POISONED_BYTES =
 
 static host_engine *shared_engine(const device *self) {
     for (int number = 0; number < self->number; number++)
-        if (self->team->devices[number]->backend == &host_backend) return self->team->devices[number]->native;
+        if (!self->team->devices[number]->backend->is_cuda) return self->team->devices[number]->native;
     return NULL;
 }
 

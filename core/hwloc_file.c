@@ -112,6 +112,22 @@ static hd_status read_tree(const char *path, hwloc_topology_t tree, topology *ma
     return HD_OK;
 }
 
+static bool tag_has(const char *tag, size_t length, const char *word) {
+    return memmem(tag, length, word, strlen(word));
+}
+
+/* hwloc crashes on an object that has a set but not its complete twin, as a file written by hand may. */
+static bool has_complete_sets(const char *text) {
+    for (const char *tag = strstr(text, "<object"); tag;) {
+        const size_t length = strcspn(tag, ">");
+        if (tag_has(tag, length, "cpuset=") != tag_has(tag, length, "complete_cpuset=") ||
+            tag_has(tag, length, "nodeset=") != tag_has(tag, length, "complete_nodeset="))
+            return false;
+        tag = strstr(tag + length, "<object");
+    }
+    return true;
+}
+
 /* hwloc would read the file itself, but does not say why it cannot. `text` has room for the largest. */
 static hd_status read_text(const char *path, char *text, size_t *length) {
     const size_t most = (size_t)LARGEST_FILE_MIB << 20;
@@ -136,6 +152,10 @@ static hd_status read_text(const char *path, char *text, size_t *length) {
                          path);
     if (!strstr(start, "</topology>"))
         return error_set(HD_ERR_INVALID, "%.300s is cut off: it does not end with </topology>", path);
+    if (!has_complete_sets(start))
+        return error_set(HD_ERR_INVALID,
+                         "%.300s is malformed: an object lacks its complete_cpuset or complete_nodeset",
+                         path);
     return HD_OK;
 }
 

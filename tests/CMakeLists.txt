@@ -14,6 +14,7 @@ if(HEDDLE_BUILD_APPS)
   add_subdirectory(apps)
   add_subdirectory(bench)
 endif()
+add_subdirectory(topology)
 # A sanitized library links only into programs that are sanitized too.
 if(HEDDLE_INSTALL AND NOT HEDDLE_SANITIZE)
   add_subdirectory(package)

@@ -53,7 +53,7 @@ class Devices(CommandTest):
     def test_host_devices_are_named_as_such(self) -> None:
         devices = self.listed("devices", "--json", "--devices", "host:2+host:1")
         self.assertEqual([(d["index"], d["kind"], d["gpu"]) for d in devices], [(i, "host device", None) for i in range(3)])
-        rows = self.expect(0, "devices", "--devices", "host:3").stdout.splitlines()[1:]
+        rows = self.expect(0, "devices", "--devices", "host:3").stdout.split("\n\n")[0].splitlines()[1:]
         self.assertEqual([row.split()[:3] for row in rows], [[str(i), "host", "device"] for i in range(3)])
 
     def test_the_option_beats_the_environment_wherever_it_stands(self) -> None:

@@ -1,0 +1,21 @@
+if(HEDDLE_HAVE_CMOCKA AND HEDDLE_BUILD_APPS)
+  # It links the library's objects, so that it can reach and replace what the library hides.
+  add_executable(test_topology hardware.c kinds.c links.c ${heddle_objects})
+  add_dependencies(test_topology heddle)
+  target_include_directories(test_topology PRIVATE ${PROJECT_SOURCE_DIR}/core)
+  target_compile_definitions(test_topology PRIVATE _GNU_SOURCE HEDDLE_HAVE_HWLOC=$<BOOL:${HEDDLE_HAVE_HWLOC}>)
+  target_link_libraries(test_topology PRIVATE heddle_test_support heddle_kernels ${heddle_system_libraries})
+  set_target_properties(test_topology PROPERTIES ENABLE_EXPORTS ON) # it stands in for NVML
+  heddle_runtime_test(topology/host:3 test_topology host:3)
+  foreach(spec cuda:0 cuda:0/2 cuda:0x2)
+    heddle_runtime_test(topology/${spec} test_topology ${spec})
+  endforeach()
+endif()
+
+if(HEDDLE_TEST_PYTHON AND HEDDLE_BUILD_APPS)
+  set(command ${HEDDLE_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_topology_command.py $<TARGET_FILE:heddle_cli>)
+  add_test(NAME topology/command COMMAND ${command} Host $<$<BOOL:${HEDDLE_HAVE_HWLOC}>:Files> COMMAND_EXPAND_LISTS)
+  set_tests_properties(topology/command PROPERTIES LABELS apps)
+  add_test(NAME topology/command/gpu COMMAND ${command} Gpu)
+  set_tests_properties(topology/command/gpu PROPERTIES LABELS "apps;gpu" SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+endif()
