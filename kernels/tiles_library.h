@@ -8,7 +8,7 @@
 #define LIBRARY_TEXT_OF(name) #name
 #define LIBRARY_TEXT(name) LIBRARY_TEXT_OF(name)
 
-#define LIBRARY_POINTER(name) __typeof__(name) *(name)
+#define LIBRARY_POINTER(name) __typeof__(name) *name /* NOLINT(bugprone-macro-parentheses): a declaration */
 /* NULL if it is missing, and then dlerror() says so. */
 #define LIBRARY_FIND(library, table, name)                                                                   \
     ((table).name = (__typeof__(name) *)dlsym(library, LIBRARY_TEXT(name)))
