@@ -10,6 +10,8 @@ set_target_properties(heddle_cli PROPERTIES OUTPUT_NAME heddle RUNTIME_OUTPUT_DI
 target_link_libraries(heddle_cli PRIVATE heddle_cli_shared heddle_kernels)
 
 add_subdirectory(image)
+add_subdirectory(jacobi)
+add_subdirectory(reduce)
 add_subdirectory(linalg)
 add_subdirectory(bench)
 add_subdirectory(examples)

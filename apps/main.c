@@ -3,7 +3,9 @@
 #include "cli.h"
 #include "devices.h"
 #include "image/image.h"
+#include "jacobi/jacobi.h"
 #include "linalg/linalg.h"
+#include "reduce/reduce.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +16,8 @@ static int run_command(int argc, char **argv) {
         {"image", "filter a folder of PNG and JPEG images in a pipeline across devices", image_command},
         {"matmul", "multiply two matrices by tiles across devices", matmul_command},
         {"cholesky", "factorize a positive definite matrix by tiles across devices", cholesky_command},
+        {"jacobi", "relax a grid that is spread over the devices, with halos", jacobi_command},
+        {"reduce", "find the sum, minimum and maximum of an array across devices", reduce_command},
     };
     return cli_dispatch("heddle run", "sample", samples, CLI_COUNT(samples), argc, argv);
 }

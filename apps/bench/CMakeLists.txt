@@ -5,6 +5,8 @@ add_library(
   cudastf_load.c
   footprint.c
   graphs.c
+  jacobi.c
+  jacobi_heddle.c
   links.c
   links_measure.c
   overhead.c
@@ -13,7 +15,7 @@ add_library(
   pipeline_heddle.c
   report.c)
 if(HEDDLE_HAVE_CUDA)
-  target_sources(heddle_bench PRIVATE overhead_cuda.c pipeline_cuda.c)
+  target_sources(heddle_bench PRIVATE jacobi_contexts.c jacobi_cuda.c overhead_cuda.c pipeline_cuda.c)
 endif()
 target_include_directories(heddle_bench PRIVATE ..)
 target_compile_definitions(heddle_bench PRIVATE _GNU_SOURCE)

@@ -77,7 +77,7 @@ static int run(image_job *job, const cli_args *args) {
     hd_runtime *rt = NULL;
     int code = cli_create_runtime(args, &rt);
     if (!code && job->out_dir) code = folder_prepare_output(job);
-    if (!code) code = job_run(job, rt);
+    if (!code) code = job->split ? job_run_split(job, rt) : job_run(job, rt);
     if (!code) {
         if (job->check) job_check(job);
         summary_print(job, rt, args);
@@ -96,6 +96,7 @@ int image_command(int argc, char **argv) {
          .text = &stages},
         {"depth", "N", "the most images in flight (default: enough for every core and stage)",
          .number = &job.depth, .min = 1, .max = MAX_DEPTH},
+        {"split", NULL, "spread each image over all devices, with halos", .flag = &job.split},
         {"check", NULL, "compare with a sequential run", .flag = &job.check},
         {"frames", "N", "with no folders, how many frames (default 120)", .number = &frames, .min = 1,
          .max = MAX_FRAMES},

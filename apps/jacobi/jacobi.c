@@ -1,0 +1,146 @@
+/* `heddle run jacobi`: its options, files and results. solver.c has the Heddle code. */
+#include "jacobi.h"
+
+#include "cli.h"
+#include "npy/npy.h"
+#include "sequential.h"
+#include "solver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_ITERS = 100, MAX_ITERS = 1000000000, DEFAULT_SIDE = 1024, MAX_SIDE = 1000000 };
+
+typedef struct jacobi_job {
+    const char *output;
+    size_t iters, side;
+    bool check;
+
+    size_t rows, columns;
+    double *cells, *expected;
+    double seconds;
+    size_t mismatches;
+} jacobi_job;
+
+static size_t grid_bytes(const jacobi_job *job) { return job->rows * job->columns * sizeof(double); }
+
+static int allocate(jacobi_job *job, size_t rows, size_t columns) {
+    job->rows = rows;
+    job->columns = columns;
+    const size_t count = rows && columns ? rows * columns : 1;
+    job->cells = calloc(count, sizeof(double));
+    if (job->check) job->expected = calloc(count, sizeof(double));
+    if (job->cells && (job->expected || !job->check)) return CLI_OK;
+    cli_error("out of memory for a grid of %zu x %zu", rows, columns);
+    return CLI_FAILED;
+}
+
+static int read_grid(jacobi_job *job, const char *path) {
+    npy_file file;
+    int code = npy_open(path, 2, &file);
+    if (!code) code = allocate(job, file.shape.sides[0], file.shape.sides[1]);
+    if (!code) code = npy_read(&file, job->cells);
+    npy_close(&file);
+    return code;
+}
+
+/* No two neighbouring rows are alike, so that a stale halo would show. */
+static int generate_grid(jacobi_job *job) {
+    const size_t side = job->side ? job->side : DEFAULT_SIDE;
+    const int code = allocate(job, side, side);
+    for (size_t y = 0; y < side && !code; y++)
+        for (size_t x = 0; x < side; x++) job->cells[y * side + x] = (double)((y * y + 3 * x) % 101) / 100;
+    return code;
+}
+
+static int solve(jacobi_job *job, hd_runtime *rt) {
+    if (grid_bytes(job) == 0) return CLI_OK;
+    const double start = cli_seconds();
+    jacobi_solver solver;
+    hd_status status = jacobi_create(rt, job->rows, job->columns, &solver);
+    if (!status) status = jacobi_load(&solver, job->cells);
+    if (!status) status = jacobi_iterate(&solver, job->iters);
+    if (!status) status = jacobi_store(&solver, job->cells);
+    job->seconds = cli_seconds() - start;
+    return status ? cli_error("%s", hd_last_error()) : CLI_OK;
+}
+
+static uint64_t bits_of(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static int check(jacobi_job *job) {
+    if (!jacobi_sequential(job->expected, job->rows, job->columns, job->iters))
+        return cli_error("out of memory for the check");
+    for (size_t i = 0; i < job->rows * job->columns; i++)
+        job->mismatches += bits_of(job->cells[i]) != bits_of(job->expected[i]);
+    return CLI_OK;
+}
+
+static void print_results(const jacobi_job *job, hd_runtime *rt, const cli_args *args) {
+    const size_t interior = job->rows > 2 && job->columns > 2 ? (job->rows - 2) * (job->columns - 2) : 0;
+    const double rate = job->seconds > 0 ? (double)interior * (double)job->iters / job->seconds : 0;
+    cli_begin_results("jacobi", rt, args);
+    if (args->json) {
+        const char *verdict = job->mismatches ? "\"failed\"" : "\"passed\"";
+        printf(",\"rows\":%zu,\"columns\":%zu,\"iters\":%zu", job->rows, job->columns, job->iters);
+        printf(",\"seconds\":%.6g,\"updates_per_second\":%.6g,\"check\":%s}\n", job->seconds, rate,
+               job->check ? verdict : "null");
+        return;
+    }
+    printf("grid        %zu x %zu, %zu iteration%s\n", job->rows, job->columns, job->iters,
+           job->iters == 1 ? "" : "s");
+    printf("time        %.3f s with the copies: %.1f million cell updates/s\n", job->seconds, rate / 1e6);
+    printf("output      %s\n", job->output && !job->mismatches ? job->output : "not written");
+    if (job->check)
+        printf("check       %s\n",
+               job->mismatches ? "FAILED" : "passed: the same bits as a run without Heddle");
+}
+
+static int run(jacobi_job *job, const cli_args *args) {
+    hd_runtime *rt = NULL;
+    int code = job->output ? npy_prepare_output(job->output, args->operands, args->operand_count) : CLI_OK;
+    if (!code) code = args->operand_count ? read_grid(job, args->operands[0]) : generate_grid(job);
+    if (!code && job->check) memcpy(job->expected, job->cells, grid_bytes(job));
+    if (!code) code = cli_create_runtime(args, &rt);
+    if (!code) code = solve(job, rt);
+    if (!code && job->check) code = check(job);
+    if (!code && job->output && !job->mismatches)
+        code = npy_write(job->output, &(npy_shape){2, {job->rows, job->columns}}, job->cells);
+    if (!code) print_results(job, rt, args);
+    if (job->mismatches) code = cli_error("%zu cells differ from a run without Heddle", job->mismatches);
+    hd_destroy(rt);
+    free(job->cells);
+    free(job->expected);
+    return code;
+}
+
+int jacobi_command(int argc, char **argv) {
+    jacobi_job job = {.iters = DEFAULT_ITERS};
+    const cli_option options[] = {
+        {"output", "V.npy", "where to write the result (default: nowhere)", .text = &job.output,
+         .letter = 'o'},
+        {"iters", "N", "iterations (default 100)", .number = &job.iters, .max = MAX_ITERS},
+        {"size", "N", "with no input, the side of the generated grid (default 1024)", .number = &job.side,
+         .min = 1, .max = MAX_SIDE},
+        {"check", NULL, "compare with a run without Heddle", .flag = &job.check},
+    };
+    const cli_syntax syntax = {
+        .command = "heddle run jacobi",
+        .operands = "[U.npy]",
+        .about =
+            "In each iteration every interior cell of the grid becomes the mean of its four neighbours,\n"
+            "and the border stays. The rows are spread over the devices. With no input it generates one.",
+        .options = options,
+        .option_count = CLI_COUNT(options),
+        .max_operands = 1,
+        .takes_memory = true};
+    cli_args args;
+    const int code = cli_parse(&syntax, argc, argv, &args);
+    if (code != CLI_PROCEED) return code;
+    if (job.side && args.operand_count)
+        return cli_usage_error(syntax.command, "--size is for a generated grid, not for a file");
+    return run(&job, &args);
+}
