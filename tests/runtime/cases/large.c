@@ -37,8 +37,8 @@ static int write_tail(const hd_call *call) {
     return perform(call, &(sum){.add = 5, .out = end - WORDS, .words = WORDS});
 }
 
-/* Host devices touch all that they allocate, so the next two run on few of the specs. */
-
+/* The change of view copies 2 GiB, which takes host devices seconds, so of those only a single one runs it.
+ */
 TEST(a_part_is_taken_from_past_2_31_of_a_replica) {
     skip_unless(options()->gpu || t->devices == 1);
     use_new_runtime(t, (hd_config){0});
@@ -51,7 +51,7 @@ TEST(a_part_is_taken_from_past_2_31_of_a_replica) {
 }
 
 TEST(a_shard_starts_past_row_2_31) {
-    skip_unless(t->devices > 1 && !options()->shuffle);
+    skip_unless(t->devices > 1);
     use_new_runtime(t, (hd_config){0});
     const double weights[HD_MAX_DEVICES] = {(double)(TWO_31 + BYTES), (double)BYTES};
     const hd_array array = new_array(t, (hd_array_desc){.rows = TWO_31 + 2 * BYTES, .weights = weights});
