@@ -182,9 +182,9 @@ TEST(the_interior_does_not_wait_for_the_exchange) {
     gate *edge = new_gate(t);
     open_gate(interior);
     open_gate(edge);
-    SWEEP(t, .uses = {hd_shard_use(in, HD_RW)}, .special = {{SHARD_ROWS, neighbour}});
+    SWEEP(t, .uses = {hd_shard_use(in, HD_RW)}, .special = {{SHARD_ROWS, .gate = neighbour}});
     SWEEP(t, .uses = {hd_shard_use(out, HD_WRITE), with_halo(in)}, .reach = 1,
-          .special = {{SHARD_ROWS / 2, interior}, {SHARD_ROWS - 1, edge}});
+          .special = {{SHARD_ROWS / 2, .gate = interior}, {SHARD_ROWS - 1, .gate = edge}});
     await_entry(interior);
     assert_false(__atomic_load_n(&edge->entered, __ATOMIC_ACQUIRE));
     open_gate(neighbour);
