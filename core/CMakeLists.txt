@@ -6,6 +6,7 @@ add_library(
   call.c
   copy_route.c
   copy_run.c
+  cuda_nccl.c
   error.c
   heap.c
   host_backend.c

@@ -5,9 +5,10 @@
 #include "op.h"
 
 typedef struct copy_request {
-    buffer *to, *from;
-    size_t bytes;
-    row_layout rows;
+    copy_side to, from;
+    size_t bytes;     /* without gaps */
+    size_t row_bytes; /* if a side has a pitch */
+    bool partial;     /* of ranges: the destination keeps its other bytes and its length */
     bool urgent;
     timeline *stream; /* for the legs on its device; default: that device's copy streams */
 } copy_request;
@@ -18,11 +19,25 @@ void copy_emit(hd_team *team, const copy_request *request);
 void zero_emit(hd_team *team, buffer *to, size_t bytes, size_t length, bool urgent);
 void copy_count(const op *work);
 
-/* `rows` runs of `width` bytes, `pitch` apart on both sides. */
+/* Where byte `position` of a copy lies in a side's buffer. */
+static inline size_t copy_side_at(const copy_side *side, size_t row_bytes, size_t position) {
+    return side->offset +
+           (side->pitch ? position / row_bytes * side->pitch + position % row_bytes : position);
+}
+
+/* How many of the first `length` bytes of rows lie outside the gaps. */
+static inline size_t bytes_without_gaps(size_t length, size_t row_bytes, size_t pitch) {
+    return pitch ? length / pitch * row_bytes + min_size(length % pitch, row_bytes) : length;
+}
+
+/* With the lock. One of a device's streams for copies; NULL if the team has faulted. */
+timeline *copy_stream(hd_team *team, int number, int way, bool urgent);
+
+/* `rows` runs of `width` bytes. */
 typedef struct copy_piece {
     char *to;
     const char *from;
-    size_t width, rows, pitch;
+    size_t width, rows, to_pitch, from_pitch;
 } copy_piece;
 
 enum { MOST_COPY_PIECES = 3 };

@@ -4,43 +4,44 @@
 #include "team.h"
 
 static copy_piece piece_at(const copy_args *leg, size_t position, size_t width, size_t rows) {
-    const size_t skipped = position - leg->position;
-    return (copy_piece){leg->to->ptr + leg->to_offset + skipped, leg->from->ptr + leg->from_offset + skipped,
-                        width, rows, leg->rows.pitch};
+    return (copy_piece){.to = leg->to.of->ptr + copy_side_at(&leg->to, leg->row_bytes, position),
+                        .from = leg->from.of->ptr + copy_side_at(&leg->from, leg->row_bytes, position),
+                        .width = width,
+                        .rows = rows,
+                        .to_pitch = leg->to.pitch ? leg->to.pitch : leg->row_bytes,
+                        .from_pitch = leg->from.pitch ? leg->from.pitch : leg->row_bytes};
 }
 
 /* The rest of a row, whole rows, and the start of a row. */
 static size_t cut_rows(const copy_args *leg, size_t begin, size_t end, copy_piece *pieces) {
-    const size_t pitch = leg->rows.pitch, row_bytes = leg->rows.row_bytes, column = begin % pitch;
+    const size_t row_bytes = leg->row_bytes,
+                 rest = min_size((row_bytes - begin % row_bytes) % row_bytes, end - begin);
+    const size_t rows = (end - begin - rest) / row_bytes, last = begin + rest + rows * row_bytes;
     size_t count = 0;
-    if (column) {
-        if (column < row_bytes)
-            pieces[count++] = piece_at(leg, begin, min_size(row_bytes - column, end - begin), 1);
-        begin += pitch - column;
-    }
-    if (begin + row_bytes <= end) {
-        const size_t rows = (end - begin - row_bytes) / pitch + 1;
-        pieces[count++] = piece_at(leg, begin, row_bytes, rows);
-        begin += rows * pitch;
-    }
-    if (begin < end) pieces[count++] = piece_at(leg, begin, end - begin, 1);
+    if (rest) pieces[count++] = piece_at(leg, begin, rest, 1);
+    if (rows) pieces[count++] = piece_at(leg, begin + rest, row_bytes, rows);
+    if (last < end) pieces[count++] = piece_at(leg, last, end - last, 1);
     return count;
 }
 
 size_t copy_begin(op *work, copy_piece pieces[MOST_COPY_PIECES]) {
     copy_args *const leg = &work->copy;
     if (team_faulted(work->team)) return 0;
-    failure *const invalid = leg->from->unallocated ? leg->from->unallocated : leg->from->stamp.invalid;
-    const size_t length = leg->from->stamp.length, end = min_size(leg->position + leg->bytes, length);
-    if (leg->sets_stamp) stamp_set(&leg->to->stamp, invalid, length);
-    if (invalid || leg->to->unallocated || end <= leg->position) return 0;
-    size_t count = 1;
-    if (leg->rows.pitch)
-        count = cut_rows(leg, leg->position, end, pieces);
-    else
-        pieces[0] = piece_at(leg, leg->position, end - leg->position, 1);
-    for (size_t i = 0; i < count; i++) leg->moved += pieces[i].width * pieces[i].rows;
-    return count;
+    const buffer *const from = leg->from.of;
+    failure *const invalid = from->unallocated ? from->unallocated : from->stamp.invalid;
+    const size_t length = leg->partial ? SIZE_MAX : from->stamp.length;
+    const size_t end =
+        min_size(leg->position + leg->bytes, bytes_without_gaps(length, leg->row_bytes, leg->length_pitch));
+    if (leg->sets_stamp)
+        stamp_set(&leg->to.of->stamp, invalid, length);
+    else if (leg->partial)
+        stamp_spoil(&leg->to.of->stamp, invalid);
+    if (invalid || leg->to.of->unallocated || end <= leg->position) return 0;
+    leg->moved = end - leg->position;
+    if (leg->row_bytes && (leg->to.pitch || leg->from.pitch))
+        return cut_rows(leg, leg->position, end, pieces);
+    pieces[0] = piece_at(leg, leg->position, leg->moved, 1);
+    return 1;
 }
 
 void copy_on_cpu(op *work) {
@@ -48,7 +49,7 @@ void copy_on_cpu(op *work) {
     const size_t count = copy_begin(work, pieces);
     for (const copy_piece *piece = pieces; piece < pieces + count; piece++)
         for (size_t row = 0; row < piece->rows; row++)
-            memcpy(piece->to + row * piece->pitch, piece->from + row * piece->pitch, piece->width);
+            memcpy(piece->to + row * piece->to_pitch, piece->from + row * piece->from_pitch, piece->width);
 }
 
 bool fill_begin(op *work) {

@@ -52,12 +52,12 @@ static void event_destroy(void *event) { runtime_error(cudaEventDestroy(event));
 
 static cudaError_t copy_piece_async(const copy_piece *piece, cudaStream_t stream) {
     /* A two-dimensional copy refuses a pitch of 2 GiB or more. */
-    if (piece->rows > 1 && piece->pitch <= INT32_MAX)
-        return cudaMemcpy2DAsync(piece->to, piece->pitch, piece->from, piece->pitch, piece->width,
+    if (piece->rows > 1 && max_size(piece->to_pitch, piece->from_pitch) <= INT32_MAX)
+        return cudaMemcpy2DAsync(piece->to, piece->to_pitch, piece->from, piece->from_pitch, piece->width,
                                  piece->rows, cudaMemcpyDefault, stream);
     cudaError_t result = cudaSuccess;
     for (size_t row = 0; !result && row < piece->rows; row++)
-        result = cudaMemcpyAsync(piece->to + row * piece->pitch, piece->from + row * piece->pitch,
+        result = cudaMemcpyAsync(piece->to + row * piece->to_pitch, piece->from + row * piece->from_pitch,
                                  piece->width, cudaMemcpyDefault, stream);
     return result;
 }

@@ -51,7 +51,9 @@ static runner service_runner(const memory_pool *pool) {
 static void release_memory(const block *target) {
     const hd_team *const team = target->pool->team;
     if (!target->buffer.ptr) return;
-    if (target->pool->device == HD_HOST)
+    if (target->pool->kind == HD_MEMORY_MANAGED)
+        team->pinner->backend->release_managed(team->pinner, target->buffer.ptr);
+    else if (target->pool->device == HD_HOST)
         team->pinner->backend->release_pinned(team->pinner, target->buffer.ptr);
     else
         team->devices[target->pool->device]->backend->release(target->buffer.ptr);
@@ -94,8 +96,9 @@ static void run_allocate(op *work, void *cuda_stream) {
     const bool pinned = pool->device == HD_HOST;
     device *const source = pinned ? pool->team->pinner : pool->team->devices[pool->device];
     void *memory = NULL;
-    const char *const error = (pinned ? source->backend->allocate_pinned
-                                      : source->backend->allocate)(source, target->buffer.bytes, &memory);
+    const char *const error = (pool->kind == HD_MEMORY_MANAGED ? source->backend->allocate_managed
+                               : pinned                        ? source->backend->allocate_pinned
+                                        : source->backend->allocate)(source, target->buffer.bytes, &memory);
     target->buffer.ptr = memory;
     if (!error) return;
     target->buffer.unallocated =
@@ -112,12 +115,13 @@ static void retire_allocate(op *work) {
     /* Something else has the memory. Giving up every block kept for reuse lets a later attempt succeed. */
     for (int number = HD_HOST; number < work->team->device_count; number++)
         trim(team_memory(work->team, number), 0, false);
+    trim(&work->team->managed_memory, 0, false);
 }
 
 static block *allocate(memory_pool *pool, size_t size) {
     block *const made = calloc_aligned(sizeof *made);
     if (!made) return NULL;
-    *made = (block){.buffer = {.bytes = size, .device = pool->device}, .pool = pool};
+    *made = (block){.buffer = {.bytes = size, .device = pool->device, .kind = pool->kind}, .pool = pool};
     op *const work = service_op(made, run_allocate, retire_allocate);
     if (!work) {
         free(made);

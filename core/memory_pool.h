@@ -14,8 +14,9 @@ typedef struct block {
     memory_pool *pool;
     size_t requested; /* by hd_mem_alloc */
     bool cached;
-    bool allocated, broken; /* its allocation is known to have succeeded, or to have failed */
-    TAILQ_ENTRY(block) link;
+    bool allocated, broken;  /* its allocation is known to have succeeded, or to have failed */
+    struct datum *holder;    /* the scheduler's, while the block is a replica */
+    TAILQ_ENTRY(block) link; /* in the cache, or else the scheduler's */
 } block;
 
 enum { CLASS_BITS = 3, SIZE_CLASSES = 64 << CLASS_BITS }; /* eight for each power of two */

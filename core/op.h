@@ -51,10 +51,10 @@ typedef struct touch {
 typedef VEC(touch) touches;
 
 /* The facts about a version that travel with its bytes. An op reads and writes them when it runs (on CUDA:
- * when it is issued), and the waits that order the bytes order these too, as part of byte 0. */
+ * when it is issued), and the waits that order the bytes order these too. */
 typedef struct stamp {
-    failure *invalid; /* why the bytes mean nothing */
-    size_t length;
+    _Atomic(failure *) invalid; /* why the bytes mean nothing; writers of ranges may set it side by side */
+    size_t length;              /* SIZE_MAX for all there is */
 } stamp;
 
 typedef struct buffer {
@@ -90,18 +90,22 @@ typedef enum runner {
 
 typedef enum route { ROUTE_UNCOUNTED, ROUTE_TO_DEVICE, ROUTE_TO_HOST, ROUTE_PEER, ROUTE_STAGED } route;
 
-/* Rows with gaps between them; zeros for contiguous bytes. */
-typedef struct row_layout {
-    size_t row_bytes, pitch;
-} row_layout;
+/* One end of a copy. The bytes that a copy moves are numbered without gaps, from 0. */
+typedef struct copy_side {
+    buffer *of;
+    size_t offset; /* of byte 0 */
+    size_t pitch;  /* from row to row; 0 if there are no gaps */
+} copy_side;
 
-/* Moves bytes [position, position + bytes) of a datum, as far as its length reaches. */
+/* Moves bytes [position, position + bytes) of a copy. */
 typedef struct copy_args {
-    buffer *to, *from;
-    size_t to_offset, from_offset, position, bytes;
-    row_layout rows;
+    copy_side to, from;
+    size_t position, bytes, row_bytes;
+    size_t length_pitch; /* the pitch that the stamp's length counts in */
     route counts_as;
-    bool sets_stamp;
+    int from_device; /* for counting, when the buffers may be gone */
+    bool partial;    /* of ranges, whatever the length: it passes on only that the source is invalid */
+    bool sets_stamp; /* of the destination, to the source's */
     bool through_pageable;
     size_t moved;
 } copy_args;
@@ -212,9 +216,15 @@ op *op_new(hd_team *team, op_kind kind, int device);
 void op_after(op *self, point when);
 /* Follows the writes so far, without holding up later ones. */
 void op_after_writes(op *self, const buffer *target);
+/* In the tracker's numbering the stamp is position 0, and byte i is position i + 1. */
 void op_access(op *self, buffer *target, size_t begin, size_t end, bool writes);
 static inline void op_read(op *self, buffer *target) { op_access(self, target, 0, SIZE_MAX, false); }
 static inline void op_write(op *self, buffer *target) { op_access(self, target, 0, SIZE_MAX, true); }
+/* Touches bytes [begin, end), and looks at the stamp. A write of no bytes can still spoil that. */
+static inline void op_access_bytes(op *self, buffer *target, size_t begin, size_t end, bool writes) {
+    op_access(self, target, 0, 1, writes && begin == end);
+    if (begin < end) op_access(self, target, begin + 1, end + 1, writes);
+}
 /* Each gives the op its point and hands it over. It retires later, in team_unlock, never during the call. */
 point op_emit(op *self, timeline *stream);
 point op_emit_alone(op *self, runner runs);
@@ -231,5 +241,7 @@ bool buffer_idle(const buffer *target);
 void buffer_clean(buffer *target);
 /* For ops as they run. */
 void stamp_set(stamp *target, failure *invalid, size_t length);
+/* For the writer of a range, which can only make the version invalid. Accepts NULL. */
+void stamp_spoil(stamp *target, failure *invalid);
 
 #endif

@@ -107,6 +107,12 @@ void stamp_set(stamp *target, failure *invalid, size_t length) {
     target->length = length;
 }
 
+void stamp_spoil(stamp *target, failure *invalid) {
+    failure *valid = NULL;
+    if (invalid && !atomic_compare_exchange_strong(&target->invalid, &valid, failure_hold(invalid)))
+        failure_drop(invalid);
+}
+
 void clock_drop(hd_team *team, vector_clock *clock) {
     if (!clock || --clock->references) return;
     clock->next_free = team->free_clocks;

@@ -26,6 +26,7 @@ static hd_status wait_until_open(task *self) {
 
 hd_status acquire_open(hd_runtime *rt, hd_use wanted, int number, task **held) {
     datum *data;
+    if (wanted.mode > HD_RW) return error_set(HD_ERR_INVALID, "an acquire takes hd_read, hd_write or hd_rw");
     hd_status status = datum_find_use(rt, wanted, &data);
     if (status) return status;
     task *const self = task_new(rt, TASK_ACQUIRE, "an acquire");
@@ -68,14 +69,13 @@ hd_status acquire_take(hd_runtime *rt, hd_data handle, bool on_stream, task **he
 void acquire_close(task *held) {
     LIST_REMOVE(held, acquire_link);
     timeline *const line = held->point.line;
-    op *const mark = line->stream ? op_new(held->rt->team, OP_MARK, held->device) : NULL;
+    held->uses.at[0].data->held -= line->stream != NULL;
+    op *const mark = line->stream ? bind_last_op(held, held->device) : NULL;
     if (!mark) {
         task_finish(held);
         return;
     }
-    mark->name = "a release";
-    mark->owner = held;
-    mark->retire = task_retire_op;
+
     bind_accesses(held, mark);
     held->point = op_emit(mark, line);
     held->state = TASK_BOUND;
@@ -88,7 +88,7 @@ hd_status hd_acquire(hd_runtime *rt, hd_use wanted, hd_view *view) {
     if (status) return status;
     task *held;
     status = acquire_open(rt, wanted, HD_HOST, &held);
-    if (!status && view) *view = datum_view(held->uses.at[0].data, held->uses.at[0].replica);
+    if (!status && view) *view = use_view(&held->uses.at[0]);
     return team_leave(rt->team, status);
 }
 

@@ -38,21 +38,47 @@ static int tell_owner(const hd_call *call) {
     return 0;
 }
 
+static int run_body(const hd_call *call) {
+    const task *const self = call->task;
+    const int result = self->reduces ? reduce_fill_identities(call) : 0;
+    return result ? result : (call->cuda_stream ? self->cuda : self->cpu)(call);
+}
+
 static void run_guarded(task *self, hd_call *call) {
     judge(self);
-    for (size_t i = 0; i < self->uses.count; i++)
-        if (self->uses.at[i].mode == HD_WRITE)
-            self->uses.at[i].replica->stamp.length = self->uses.at[i].capacity;
+    for (size_t i = 0; i < self->uses.count; i++) {
+        const use *const each = &self->uses.at[i];
+        if (each->mode == HD_WRITE)
+            each->replica->stamp.length = each->is_part || each->is_range ? SIZE_MAX : each->bytes;
+    }
     if (!self->outcome && self->kind == TASK_BODY) {
         if (self->inherits_length)
             self->uses.at[1].replica->stamp.length = self->uses.at[0].replica->stamp.length;
-        self->outcome = call_body(call, call->cuda_stream ? self->cuda : self->cpu);
+        self->outcome = call_body(call, run_body);
     }
     for (size_t i = 0; i < self->uses.count; i++) {
         const use *const each = &self->uses.at[i];
-        if (each->mode & HD_WRITE && !each->stays_valid)
+        if (!(each->mode & HD_WRITE) || each->stays_valid) continue;
+        if (each->is_partial)
+            stamp_spoil(&each->replica->stamp, self->outcome);
+        else
             stamp_set(&each->replica->stamp, self->outcome, each->replica->stamp.length);
     }
+}
+
+hd_view use_view(const use *open) {
+    const datum *const data = open->data;
+    hd_view view = {.ptr = open->replica->ptr + open->offset,
+                    .capacity = datum_span_in(data, open->replica),
+                    .shape = data->shape};
+    view.shape.pitch = datum_pitch_in(data, open->replica);
+    if (open->is_range) {
+        view.bytes = view.capacity = open->bytes;
+        view.shape.rows = view.shape.pitch ? open->bytes / view.shape.pitch : 0;
+    } else {
+        view.bytes = min_size(open->replica->stamp.length, view.capacity);
+    }
+    return view;
 }
 
 void task_run(op *work, void *cuda_stream) {
@@ -77,17 +103,17 @@ static const use *use_of(const hd_call *call, size_t number) {
 
 void *hd_ptr(const hd_call *call, size_t number) {
     const use *const found = use_of(call, number);
-    return found ? found->replica->ptr : NULL;
+    return found ? found->replica->ptr + found->offset : NULL;
 }
 
 size_t hd_bytes(const hd_call *call, size_t number) {
     const use *const found = use_of(call, number);
-    return found ? found->replica->stamp.length : 0;
+    return found ? use_view(found).bytes : 0;
 }
 
 hd_view hd_view_of(const hd_call *call, size_t number) {
     const use *const found = use_of(call, number);
-    return found ? datum_view(found->data, found->replica) : (hd_view){0};
+    return found ? use_view(found) : (hd_view){0};
 }
 
 int hd_set_bytes(const hd_call *call, size_t number, size_t bytes) {
@@ -95,6 +121,9 @@ int hd_set_bytes(const hd_call *call, size_t number, size_t bytes) {
     if (!found) return 1;
     if (!(call->task->uses.at[found->first].mode & HD_WRITE))
         return hd_fail(call, "it set the length of '%s', which it only reads", found->data->name);
+    if (found->is_part || found->is_range || found->data->operation)
+        return hd_fail(call, "it set the length of '%s', and parts, shards and reductions have none",
+                       found->data->name);
     if (bytes > found->data->capacity)
         return hd_fail(call, "it set the length of '%s' to %zu bytes, past the capacity of %zu",
                        found->data->name, bytes, found->data->capacity);

@@ -30,14 +30,12 @@ static hd_status wait_on_foreign_event(timeline *line, struct CUevent_st *event)
 
 static hd_status add_event_task(hd_runtime *rt, timeline *line, hd_task *handle) {
     task *const self = task_new(rt, TASK_EVENT, "the caller's event");
-    op *const mark = self ? op_new(rt->team, OP_MARK, line->device->number) : NULL;
+    op *const mark = self ? bind_last_op(self, line->device->number) : NULL;
     if (!mark) {
         if (self) task_discard(self);
         return error_no_memory();
     }
-    mark->name = self->name;
-    mark->owner = self;
-    mark->retire = task_retire_op;
+
     self->device = line->device->number;
     self->point = op_emit(mark, line);
     self->state = TASK_BOUND;
@@ -87,7 +85,7 @@ hd_status hd_cuda_acquire(hd_runtime *rt, hd_use wanted, int number, struct CUst
     if (status)
         acquire_close(held);
     else
-        *view = datum_view(held->uses.at[0].data, held->uses.at[0].replica);
+        *view = use_view(&held->uses.at[0]);
     return team_leave(rt->team, status);
 }
 

@@ -1,6 +1,7 @@
 /* Making, flushing and ending data. */
 #include "by_hand.h"
 #include "call.h"
+#include "copy.h"
 #include "runtime.h"
 
 static hd_status complete_shape(hd_data_desc *desc) {
@@ -28,34 +29,86 @@ static hd_status complete_shape(hd_data_desc *desc) {
     return HD_OK;
 }
 
-static hd_status locate_wrapped(const hd_runtime *rt, const hd_data_desc *desc, buffer *memory) {
-    const hd_status status = memory_locate(rt->team, desc->host, desc->bytes, memory);
+/* The caller's own allocation on a GPU may count for any slice of it. */
+static hd_status choose_owner(const hd_team *team, const hd_data_desc *desc, buffer *memory) {
+    const int wanted = desc->on.kind == HD_ON_DEVICE ? desc->on.device : HD_HOST;
+    if (desc->on.kind == HD_ANYWHERE || wanted == memory->device) return HD_OK;
+    const hd_status status = wanted == HD_HOST ? HD_OK : team_check_device(team, wanted);
+    if (status) return status;
+    const hd_device_info *const found =
+        memory->device == HD_HOST ? NULL : &team->devices[memory->device]->info;
+    if (!found || wanted == HD_HOST || found->kind != HD_DEVICE_SLICE ||
+        found->gpu != team->devices[wanted]->info.gpu)
+        return error_set(HD_ERR_INVALID, "it is memory of %s, not of %s", team_label(team, memory->device),
+                         team_label(team, wanted));
+    memory->device = wanted;
+    return HD_OK;
+}
+
+static hd_status locate_wrapped(const hd_team *team, hd_data_desc *desc, buffer *memory) {
+    hd_status status = memory_locate(team, desc->host, desc->bytes, memory);
+    if (!status) status = choose_owner(team, desc, memory);
     if (status) return error_set(status, "'%s': %s", desc->name, hd_last_error());
-    if (memory->device == HD_HOST) return HD_OK;
-    return error_set(HD_ERR_INVALID, "'%s' is memory of %s, and hd_wrap takes host memory", desc->name,
-                     team_label(rt->team, memory->device));
+    const bool managed = memory->kind == HD_MEMORY_MANAGED;
+    if (desc->memory == HD_MEMORY_MANAGED && !managed)
+        return error_set(HD_ERR_INVALID, "'%s' is not managed memory", desc->name);
+    if (desc->memory == HD_MEMORY_MAPPED && (managed || memory->pageable || memory->device != HD_HOST))
+        return error_set(HD_ERR_INVALID, "'%s' is not pinned host memory, so it cannot be mapped",
+                         desc->name);
+    if (managed) desc->memory = HD_MEMORY_MANAGED;
+    return HD_OK;
+}
+
+datum *datum_new(hd_runtime *rt, const char *name) {
+    datum *const self = slots_take(&rt->data);
+    if (!self) return NULL;
+    memset(&self->references, 0, sizeof *self - offsetof(datum, references));
+    self->readers.count = 0;
+    self->references = 1;
+    self->rt = rt;
+    self->home.device = HD_HOST;
+    strncat(self->name, name, sizeof self->name - 1);
+    return self;
 }
 
 hd_status datum_create(hd_runtime *rt, const hd_data_desc *given, datum **made) {
     hd_data_desc desc = *given;
     buffer memory = {.device = HD_HOST};
     if (!desc.name) desc.name = "unnamed";
+    if (desc.memory > HD_MEMORY_MANAGED || (!desc.host && desc.on.kind))
+        return error_set(HD_ERR_INVALID, "'%s' has an unknown kind of memory, or a place but nothing to wrap",
+                         desc.name);
     hd_status status = complete_shape(&desc);
-    if (!status && desc.host) status = locate_wrapped(rt, &desc, &memory);
+    if (!status && desc.host) status = locate_wrapped(rt->team, &desc, &memory);
     if (status) return status;
-    datum *const self = slots_take(&rt->data);
+    datum *const self = datum_new(rt, desc.name);
     if (!self) return error_no_memory();
-    memset(&self->references, 0, sizeof *self - offsetof(datum, references));
-    self->readers.count = 0;
-    self->references = 1;
-    strncat(self->name, desc.name, sizeof self->name - 1);
     self->capacity = desc.bytes;
     self->first_length = memory.stamp.length = desc.length ? desc.length : desc.bytes;
     self->shape = desc.shape;
-    self->wrapped = self->wrapped_is_valid = desc.host;
-    self->wrapped_memory = memory;
+    self->memory = (hd_memory_kind)desc.memory;
+    self->wrapped = desc.host;
+    self->home = memory;
+    if (self->wrapped) replica_add(rt, self, NULL, false, false);
     *made = self;
     return HD_OK;
+}
+
+void datum_close(hd_runtime *rt, datum *self) {
+    self->slot.open = false;
+    datum_drop(rt, self);
+}
+
+size_t datum_payload(const datum *self) {
+    if (self->part_of || !datum_has_gaps(self)) return self->capacity;
+    return bytes_without_gaps(self->capacity, datum_row_bytes(self), self->shape.pitch);
+}
+
+copy_side datum_side(const datum *self, buffer *replica, size_t position) {
+    const size_t pitch = datum_pitch_in(self, replica), row_bytes = datum_row_bytes(self);
+    copy_side side = {.of = replica, .pitch = row_bytes && pitch > row_bytes ? pitch : 0};
+    side.offset = copy_side_at(&side, row_bytes, position);
+    return side;
 }
 
 hd_status datum_find(hd_runtime *rt, hd_data handle, datum **found) {
@@ -66,15 +119,19 @@ hd_status datum_find(hd_runtime *rt, hd_data handle, datum **found) {
 }
 
 hd_status datum_find_use(hd_runtime *rt, hd_use wanted, datum **found) {
-    if (!wanted.mode || wanted.mode > HD_RW || wanted.reserved)
-        return error_set(HD_ERR_INVALID, "a use must come from hd_read, hd_write or hd_rw");
+    const bool plain = (wanted.mode && wanted.mode <= HD_RW) || wanted.mode == (HD_READ | HD_IN_PLACE);
+    if (wanted.mode & HD_SHARDED)
+        return error_set(HD_ERR_INVALID, "a use of an array is for hd_array_submit");
+    if (wanted.mode != HD_REDUCE && (!plain || wanted.operation))
+        return error_set(HD_ERR_INVALID,
+                         "a use must come from hd_read, hd_write, hd_rw, hd_read_in_place or hd_reduce");
     return datum_find(rt, wanted.data, found);
 }
 
 static void release_contents(datum *self) {
     replicas_drop(self, NULL);
-    buffer_clean(&self->wrapped_memory);
-    self->wrapped_memory = (buffer){0};
+    buffer_clean(&self->home);
+    self->home = (buffer){0};
 }
 
 void datum_drop(hd_runtime *rt, datum *self) {
@@ -90,16 +147,13 @@ void datum_clean(void *object) {
     free(self->replicas.at);
 }
 
-hd_view datum_view(const datum *self, const buffer *replica) {
-    return (hd_view){.ptr = replica->ptr,
-                     .bytes = replica->stamp.length,
-                     .capacity = self->capacity,
-                     .shape = self->shape};
-}
-
 static task *bookkeeping_task(hd_runtime *rt, task_kind kind, datum *self, uint32_t mode) {
     task *const made = task_new(rt, kind, kind == TASK_FLUSH ? "hd_flush" : "hd_unwrap");
-    if (made && task_add_use(made, self, mode)) return made;
+    use *const only = made ? task_add_use(made, self, mode) : NULL;
+    if (only) {
+        only->where = AT_HOME;
+        return made;
+    }
     if (made) task_discard(made);
     team_fault_no_memory(rt->team);
     return NULL;
@@ -110,12 +164,13 @@ task *datum_flush_task(hd_runtime *rt, datum *self) {
 }
 
 task *datum_end_task(hd_runtime *rt, datum *self, bool write_back) {
+    views_switch(rt, self, NULL, NULL, write_back && self->wrapped);
+    partitions_end(rt, self);
     groups_settle(rt, self, write_back);
     task *const made = bookkeeping_task(rt, TASK_UNWRAP, self, HD_WRITE);
     if (!made) return NULL;
     made->write_back = write_back && self->wrapped;
-    self->slot.open = false;
-    datum_drop(rt, self);
+    datum_close(rt, self);
     return made;
 }
 
@@ -159,13 +214,16 @@ static hd_status prepare_to_wait(hd_runtime *rt, datum *self) {
     hd_status status = call_forbid_wait(rt->team, "hd_unwrap without on_free");
     if (status || !runtime_caller_holds_acquire(rt)) return status;
     const hd_data handle = {self->slot.id};
-    self->references++; /* this one and the handle's are all that may remain */
+    views_switch(rt, self, NULL, NULL, true); /* which waits for the tasks on its parts */
+    self->references++;                       /* this one and the handle's are all that may remain */
     status = runtime_wait(rt, is_unused, self);
     datum_drop(rt, self);
     return status ? status : datum_find(rt, handle, &self);
 }
 
 static hd_status unwrap(hd_runtime *rt, datum *self, const hd_unwrap_desc *desc) {
+    if (self->part_of)
+        return error_set(HD_ERR_INVALID, "'%s' is a part: it ends with its partition", self->name);
     const bool waits = self->wrapped && !desc->on_free;
     const hd_status status = waits ? prepare_to_wait(rt, self) : HD_OK;
     if (status) return status;
@@ -189,7 +247,7 @@ hd_status hd_free(hd_runtime *rt, hd_data handle) {
     datum *found;
     const hd_status status = datum_enter(rt, handle, &found);
     if (status) return status;
-    if (found->wrapped)
+    if (found->wrapped && !found->part_of)
         return team_leave(rt->team,
                           error_set(HD_ERR_INVALID, "'%s' is wrapped: end it with hd_unwrap", found->name));
     return team_leave(rt->team, unwrap(rt, found, &(hd_unwrap_desc){0}));
@@ -202,4 +260,19 @@ hd_status hd_flush(hd_runtime *rt, hd_data handle) {
     task *const flush = datum_flush_task(rt, found);
     if (flush) graph_insert(flush);
     return team_leave(rt->team, flush ? HD_OK : error_no_memory());
+}
+
+hd_status hd_prefetch(hd_runtime *rt, hd_data handle, int number) {
+    if (!rt) return error_null("the runtime");
+    datum *found;
+    hd_status status = team_check_device(rt->team, number);
+    if (!status) status = datum_enter(rt, handle, &found);
+    if (status) return status;
+    task *const hint = datum_flush_task(rt, found);
+    if (!hint) return team_leave(rt->team, error_no_memory());
+    hint->name = "hd_prefetch";
+    hint->is_hint = true;
+    hint->uses.at[0].where = number;
+    graph_insert(hint);
+    return team_leave(rt->team, HD_OK);
 }

@@ -13,31 +13,72 @@ struct datum {
     size_t references; /* its handle and its unfinished tasks */
     char name[64];
     size_t capacity, first_length;
+    hd_runtime *rt;
     hd_shape shape;
+    size_t halo_bytes; /* of an array's shard, at each end */
 
+    hd_memory_kind memory; /* if not the default, everyone uses the one replica on the host */
+
+    point fence; /* the latest barrier */
     task_ref writer;
     LIST_HEAD(datum_debts, debt) debts;
     uint64_t seen_by; /* the task being submitted, and its first use of this datum */
     size_t seen_at;
+    struct partition *part_of;           /* of a part; only to compare with, once the partition is gone */
+    datum *whole;                        /* of a part */
+    struct partition *view;              /* of a whole: the partition that has the values now, if any */
+    const struct partition *view_wanted; /* by the task being checked */
+    LIST_HEAD(partition_list, partition) partitions;
+    datum *reduces_into; /* of a task's private array, until that task is in the graph */
+    const struct operation *operation;
 
-    bool wrapped, wrapped_is_valid;
-    buffer wrapped_memory;
+    /* For choosing what to evict. */
+    task_ref last_user;
+    size_t last_user_index, unbound_uses;
+    uint64_t next_use;
+    uint64_t needed_by; /* the task being bound */
+    size_t held;        /* acquires on streams */
+    bool prefetched;    /* and not used since */
+
+    bool wrapped, home_is_valid;
+    buffer home; /* the wrapped memory */
     uint64_t on_devices;
-    failure *lost; /* the version has no replica, as its writer could not be bound */
+    failure *lost;     /* the version has no replica, as its writer could not be bound */
+    int prefetched_to; /* of managed memory: a device's number plus 1 */
     int written_on;
     const estimate *written_as;
     int64_t written_by_ns; /* when that device's finished work reaches this, the writer is done */
 };
 
+static inline size_t datum_row_bytes(const datum *self) {
+    return self->shape.columns * self->shape.element_bytes;
+}
+static inline bool datum_has_gaps(const datum *self) { return self->shape.pitch > datum_row_bytes(self); }
+static inline int datum_home_device(const datum *self) { return self->wrapped ? self->home.device : HD_HOST; }
+/* A part has the gaps of its whole only at home. */
+static inline size_t datum_pitch_in(const datum *self, const buffer *replica) {
+    return self->part_of && replica != &self->home ? datum_row_bytes(self) : self->shape.pitch;
+}
+static inline size_t datum_span_in(const datum *self, const buffer *replica) {
+    return replica == &self->home ? self->home.bytes : self->capacity;
+}
+/* What a copy of all of it moves. */
+size_t datum_payload(const datum *self);
+/* One end of a copy that begins at byte `position` of the payload; with gaps, that must begin a row. */
+copy_side datum_side(const datum *self, buffer *replica, size_t position);
+
 /* ---- data.c ---- */
 
 /* Wraps `given->host`, or with NULL there makes a datum that the runtime owns. */
 hd_status datum_create(hd_runtime *rt, const hd_data_desc *given, datum **made);
+/* An empty datum with a name, for the caller to fill in. NULL without memory. */
+datum *datum_new(hd_runtime *rt, const char *name);
+/* Ends its handle. */
+void datum_close(hd_runtime *rt, datum *self);
 hd_status datum_find(hd_runtime *rt, hd_data handle, datum **found);
 hd_status datum_find_use(hd_runtime *rt, hd_use wanted, datum **found);
 void datum_drop(hd_runtime *rt, datum *self);
 void datum_clean(void *object);
-hd_view datum_view(const datum *self, const buffer *replica);
 
 /* Each gives a task for the caller to insert; NULL without memory, and then the team has faulted. */
 task *datum_flush_task(hd_runtime *rt, datum *self);
@@ -46,14 +87,70 @@ task *datum_end_task(hd_runtime *rt, datum *self, bool write_back);
 /* ---- replicas.c ---- */
 
 static inline bool datum_is_on(const datum *self, int number) { return self->on_devices >> number & 1; }
-/* What the task's device lacks, in bytes of its pool. */
-size_t replicas_missing_bytes(const task *self, int number);
-/* Reserves the task's whole working set or nothing, emits the copies that it needs, and fills in its
- * replicas and scratch. */
-bool replicas_prepare(task *self);
-/* After the task's op is emitted: what it writes is valid on its device alone. */
-void replicas_commit(task *self);
-/* Gives up all replicas; `cause`, if any, is why the version is lost. */
-void replicas_drop(datum *self, failure *cause);
+static inline bool datum_has_replica(const datum *self) {
+    return self->replicas.count || self->home_is_valid;
+}
+buffer *replica_on(datum *self, int number);
+/* The replica that `number` can copy from soonest; NULL if there is none. */
+buffer *replica_best_source(const hd_team *team, datum *self, int number);
+/* Where a use's replica will be if its task runs at `site`. */
+int use_location(const hd_team *team, const use *wanted, int site);
+/* Makes `taken`, or with NULL the home, a valid replica; with `fetch`, by a copy of the current values. */
+buffer *replica_add(hd_runtime *rt, datum *self, block *taken, bool fetch, bool urgent);
+void replica_remove(block *removed);
+/* Gives up all replicas but `kept`, if any; `lost`, if any, is why the version is gone. */
+void replicas_keep_only(datum *self, const buffer *kept, failure *lost);
+static inline void replicas_drop(datum *self, failure *lost) { replicas_keep_only(self, NULL, lost); }
+
+/* ---- working_set.c ---- */
+
+typedef enum fit { FITS, FITS_BY_EVICTING, FITS_LATER, NEVER_FITS } fit;
+
+/* What the task, run at `site`, lacks on `number`, in bytes of its pool. */
+size_t working_set_missing(const task *self, int site, int number);
+fit working_set_fit(const task *self, int site);
+failure *working_set_refusal(const task *self);
+/* Reserves the task's whole working set or nothing, emits the copies that it needs, and fills in its replicas
+ * and scratch. */
+bool working_set_prepare(task *self);
+/* After the task's op is emitted: what it writes is valid in one place alone. */
+void working_set_commit(task *self);
+
+/* ---- eviction.c ---- */
+
+/* The graph and the binder report every use, so that eviction knows what is needed next. */
+void eviction_note_submitted(task *self, size_t use_index);
+void eviction_note_bound(const task *self);
+void eviction_add(hd_runtime *rt, block *replica);
+void eviction_remove(block *replica);
+/* Bytes of the device's replicas that evicting cannot free, as acquires hold them. */
+size_t eviction_held_bytes(const hd_runtime *rt, int number);
+/* Evicts replicas that the task does not use until `bytes` are free. A hint evicts only what nothing waits
+ * for. */
+bool eviction_make_room(const task *self, int number, size_t bytes);
+
+/* ---- views.c ---- */
+
+/* True if the task uses two views of one datum. */
+bool views_clash(const task *self);
+/* Inserts the switches that the task needs before it. */
+void views_enter(const task *self);
+/* Moves the values to `view`, or with NULL to the whole. `next` is the task that needs it, if any. */
+void views_switch(hd_runtime *rt, datum *whole, struct partition *view, const task *next, bool keep_values);
+
+/* ---- partition.c ---- */
+
+typedef struct partition {
+    hd_partition described;
+    datum *whole;
+    size_t count;
+    hd_part *parts;
+    datum **data;
+    LIST_ENTRY(partition) in_whole, in_runtime;
+} partition;
+
+/* Ends the partitions of a datum whose values are in the whole. */
+void partitions_end(hd_runtime *rt, datum *whole);
+void partitions_destroy(hd_runtime *rt);
 
 #endif

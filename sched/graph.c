@@ -5,7 +5,7 @@
 /* A device's room is not spent on waiting for the host or for another backend. */
 static bool lets_bind(const task *before, task *later) {
     if (before->state != TASK_BOUND) return before->state == TASK_FINISHED;
-    if (before->device == HD_HOST) return before->kind == TASK_FLUSH;
+    if (before->device == HD_HOST) return before->kind == TASK_FLUSH || before->kind == TASK_STEP;
     if (later->device == HD_HOST) return true;
     const unsigned same = later->backends & backend_of(before->rt, before->device);
     if (same) later->backends = same;
@@ -42,18 +42,24 @@ static void add_use_edges(task *self, datum *data, uint32_t mode) {
     for (size_t i = 0; i < data->readers.count; i++) add_edge(task_if_unfinished(data->readers.at[i]), self);
     data->readers.count = 0;
     data->writer = ref;
-    if (data->wrapped && self->device != HD_HOST) group_note_write(self->rt, self->group, data);
+    const bool writes_at_home = self->kind != TASK_STEP && self->device == data->home.device;
+    if (data->wrapped && !writes_at_home && self->kind != TASK_UNWRAP && !self->is_switch)
+        group_note_write(self->rt, self->group, data);
 }
 
 void graph_insert(task *self) {
     hd_runtime *const rt = self->rt;
+    if (!LIST_EMPTY(&rt->partitions) && !self->is_switch) views_enter(self);
     self->rank.order = ++rt->submission_order;
     rt->unfinished++;
     TAILQ_INSERT_TAIL(&rt->by_age, self, age_link);
     self->group->unfinished++;
-    rt->team->tasks_submitted += self->kind == TASK_BODY;
-    for (size_t i = 0; i < self->uses.count; i++)
-        if (self->uses.at[i].mode) add_use_edges(self, self->uses.at[i].data, self->uses.at[i].mode);
+    rt->team->tasks_submitted += self->kind == TASK_BODY && !self->is_internal;
+    for (size_t i = 0; i < self->uses.count; i++) {
+        if (!self->uses.at[i].mode) continue;
+        add_use_edges(self, self->uses.at[i].data, self->uses.at[i].mode);
+        eviction_note_submitted(self, i);
+    }
     for (size_t i = 0; i < self->after.count; i++) add_edge(self->after.at[i], self);
     if (!self->unmet && self->state == TASK_UNBOUND) bind_enqueue(self);
 }

@@ -18,12 +18,27 @@ hd_status group_find(hd_runtime *rt, hd_group handle, group **found) {
     return error_set(HD_ERR_STALE, "stale group handle: it was destroyed, or is not from this runtime");
 }
 
-void group_clean(void *object) { failure_drop(((group *)object)->first_failure); }
+void group_clean(void *object) {
+    group *const self = object;
+    failure_drop(self->first_failure);
+    failure_drop(self->first_cause);
+    self->first_failure = self->first_cause = NULL;
+}
+
+/* The pieces of one task over an array run side by side, so a failure may skip an earlier piece. */
+static bool comes_first(const group *self, const task *failed) {
+    if (!self->first_failure) return true;
+    const bool same_cause = failed->outcome && failed->outcome == self->first_cause;
+    if (same_cause && failed->skipped != (self->first_failure->status == HD_ERR_SKIPPED))
+        return !failed->skipped;
+    return failed->rank.order < self->first_failure_order;
+}
 
 void group_note_failure(group *self, const task *failed) {
-    if (self->is_private || (self->first_failure && self->first_failure_order < failed->rank.order)) return;
-    failure_drop(self->first_failure);
+    if (self->is_private || !comes_first(self, failed)) return;
+    group_clean(self);
     self->first_failure = task_failure(failed);
+    self->first_cause = failure_hold(failed->outcome);
     self->first_failure_order = failed->rank.order;
 }
 
@@ -60,6 +75,12 @@ void groups_settle(hd_runtime *rt, const datum *data, bool flush) {
     }
 }
 
+void groups_pass_debts(hd_runtime *rt, const datum *from, datum *const *to, size_t count) {
+    for (const debt *owed = LIST_FIRST(&from->debts); owed; owed = LIST_NEXT(owed, in_datum))
+        for (size_t i = 0; i < count; i++) group_note_write(rt, owed->debtor, to[i]);
+    groups_settle(rt, from, false);
+}
+
 static void flush_dirty(hd_runtime *rt, const group *self) {
     for (debt *owed = LIST_FIRST(&self->debts), *next; owed; owed = next) {
         next = LIST_NEXT(owed, in_group);
@@ -87,7 +108,8 @@ hd_status group_drain(hd_runtime *rt, group *only) {
 
 hd_status group_report(hd_runtime *rt, group *self) {
     atomic_store(&self->cancelled, false);
-    const hd_status status = failure_take(&self->first_failure);
+    const hd_status status = failure_report(self->first_failure);
+    group_clean(self);
     return team_faulted(rt->team) ? failure_report(team_faulted(rt->team)) : status;
 }
 

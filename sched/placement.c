@@ -16,7 +16,7 @@ typedef struct candidate {
 
 estimate *placement_estimate(task *self, int number) {
     size_t bytes = 1;
-    for (size_t i = 0; i < self->uses.count; i++) bytes += self->uses.at[i].capacity;
+    for (size_t i = 0; i < self->uses.count; i++) bytes += self->uses.at[i].bytes;
     const estimate_key key = {backend_of(self->rt, number) == ON_CUDA_DEVICES ? self->cuda : self->cpu,
                               (unsigned)__builtin_clzll(bytes | 1) / 2};
     if (!self->timing || !estimate_is_for(self->timing, key))
@@ -35,7 +35,7 @@ static int64_t inputs_ready_ns(const task *self) {
     return latest;
 }
 
-static candidate consider(const task *self, int number, int64_t inputs_ns) {
+static candidate consider(const task *self, int number, int64_t inputs_ns, bool evicts) {
     const device_load *const load = &self->rt->loads[number];
     const int64_t free_ns = load->bound_ns - load->finished_ns + load->tied_ns;
     candidate option = {.device = number,
@@ -43,12 +43,13 @@ static candidate consider(const task *self, int number, int64_t inputs_ns) {
                         .start_ns = free_ns > inputs_ns ? free_ns : inputs_ns};
     for (size_t i = 0; i < self->uses.count; i++) {
         const datum *const data = self->uses.at[i].data;
-        if (!(self->uses.at[i].mode & HD_READ)) continue;
+        if (!(self->uses.at[i].mode & HD_READ) || data->memory) continue;
         if (datum_is_on(data, number))
             option.has_an_input = true;
         else
             option.copy_ns += COPY_LATENCY_NS + (int64_t)(data->capacity / COPY_BYTES_PER_NS);
     }
+    if (evicts) option.copy_ns += (int64_t)(working_set_missing(self, number, number) / COPY_BYTES_PER_NS);
     option.start_ns += option.copy_ns;
     return option;
 }
@@ -75,15 +76,14 @@ static bool is_better(const candidate *option, const candidate *best, bool stays
     return option->start_ns < best->start_ns;
 }
 
-static bool fits(const task *self, int number) {
-    return replicas_missing_bytes(self, number) <= memory_pool_room(team_memory(self->rt->team, number));
-}
-
-bool placement_fits(const task *self) {
-    if (self->device != ANY_DEVICE) return fits(self, self->device);
-    uint64_t left = self->rt->backend_devices[self->backends];
-    while (left && !fits(self, __builtin_ctzll(left))) left &= left - 1;
-    return left;
+fit placement_fit(const task *self) {
+    if (self->device != ANY_DEVICE) return working_set_fit(self, task_site(self));
+    fit best = NEVER_FITS;
+    for (uint64_t left = self->rt->backend_devices[self->backends]; left && best != FITS; left &= left - 1) {
+        const fit here = working_set_fit(self, __builtin_ctzll(left));
+        if (here < best) best = here;
+    }
+    return best;
 }
 
 /* A short cut to what placement_choose_device would find, for the tasks where its time matters. */
@@ -93,7 +93,7 @@ int placement_obvious_device(task *self) {
         if (self->uses.at[i].mode & HD_READ) homes &= self->uses.at[i].data->on_devices;
     if (!homes || homes & (homes - 1)) return ANY_DEVICE;
     const int home = __builtin_ctzll(homes);
-    if (!placement_estimate(self, home)->brief || !fits(self, home)) return ANY_DEVICE;
+    if (!placement_estimate(self, home)->brief || working_set_fit(self, home) != FITS) return ANY_DEVICE;
     self->rt->last_chosen = home;
     return home;
 }
@@ -104,16 +104,19 @@ int placement_choose_device(task *self) {
     const int count = rt->team->device_count, first_eligible = __builtin_ctzll(eligible);
     const bool stays = stays_with_data(self, placement_estimate(self, first_eligible));
     const int64_t inputs_ns = inputs_ready_ns(self);
+    int fallback = first_eligible;
     candidate best = {.device = ANY_DEVICE}, best_with_room = best;
     for (int i = 0, number = rt->last_chosen; i < count; i++) {
         number = number + 1 < count ? number + 1 : 0; /* equals take turns */
-        if (!(eligible >> number & 1) || !fits(self, number)) continue;
-        const candidate option = consider(self, number, inputs_ns);
+        const fit space = eligible >> number & 1 ? working_set_fit(self, number) : NEVER_FITS;
+        if (space == FITS_LATER) fallback = number;
+        if (space > FITS_BY_EVICTING) continue;
+        const candidate option = consider(self, number, inputs_ns, space == FITS_BY_EVICTING);
         if (is_better(&option, &best, stays)) best = option;
         if (load_has_room(&rt->loads[number], self) && is_better(&option, &best_with_room, stays))
             best_with_room = option;
     }
-    if (best.device == ANY_DEVICE) return first_eligible; /* where binding will say that it does not fit */
+    if (best.device == ANY_DEVICE) return fallback; /* where it will wait, or be refused */
     if (best_with_room.device != ANY_DEVICE && best_with_room.copy_ns <= best.copy_ns) best = best_with_room;
     rt->last_chosen = best.device;
     return best.device;

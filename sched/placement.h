@@ -2,7 +2,7 @@
 #ifndef HEDDLE_PLACEMENT_H
 #define HEDDLE_PLACEMENT_H
 
-#include "task.h"
+#include "datum.h"
 
 enum { MOST_LANES = 16, DEVICE_WINDOW_NS = 2 * MILLISECOND };
 
@@ -19,9 +19,11 @@ typedef struct lane_set {
 } lane_set;
 
 typedef struct device_load {
-    heap ready;                    /* tasks tied to the device that wait for room */
-    int64_t tied_ns;               /* their estimated work */
-    int64_t bound_ns, finished_ns; /* all work ever bound to it, and the part that has finished */
+    heap ready;                               /* tasks tied to the device that wait for room */
+    int64_t tied_ns;                          /* their estimated work */
+    int64_t bound_ns, finished_ns;            /* all work ever bound to it, and the part that has finished */
+    TAILQ_HEAD(replica_list, block) resident; /* least recently used first */
+    size_t resident_bytes;
     size_t tasks_ahead;
     size_t unfinished[2]; /* by urgency */
     lane_set by_urgency[2];
@@ -36,8 +38,8 @@ static inline bool load_has_room(const device_load *load, const task *self) {
 
 estimate *placement_estimate(task *self, int number);
 
-/* On its device, or if it has none yet on any that could run it. */
-bool placement_fits(const task *self);
+/* At its site, or if it has none yet on the best device that could run it. */
+fit placement_fit(const task *self);
 /* The device that a ready task is best off on whatever the load, or ANY_DEVICE. */
 int placement_obvious_device(task *self);
 /* It may be a device without room, if that one has the data. */

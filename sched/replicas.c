@@ -1,136 +1,93 @@
 /* Coherence: which memories hold a datum's current version, and the copies that bring it to one more. */
 #include "copy.h"
+#include "links.h"
 #include "runtime.h"
 
-static buffer *valid_replica(datum *self, int number) {
-    if (number == HD_HOST && self->wrapped) return self->wrapped_is_valid ? &self->wrapped_memory : NULL;
+static uint64_t device_bit(int number) { return number == HD_HOST ? 0 : UINT64_C(1) << number; }
+
+buffer *replica_on(datum *self, int number) {
+    if (self->wrapped && number == self->home.device) return self->home_is_valid ? &self->home : NULL;
     for (size_t i = 0; i < self->replicas.count; i++)
         if (self->replicas.at[i]->buffer.device == number) return &self->replicas.at[i]->buffer;
     return NULL;
 }
 
-static void remove_replica(datum *self, size_t index) {
-    block *const removed = self->replicas.at[index];
-    self->replicas.at[index] = self->replicas.at[--self->replicas.count];
-    if (removed->buffer.device != HD_HOST) self->on_devices &= ~(UINT64_C(1) << removed->buffer.device);
+void replica_remove(block *removed) {
+    datum *const self = removed->holder;
+    size_t index = 0;
+    while (self->replicas.at[index] != removed) index++;
+    memmove(self->replicas.at + index, self->replicas.at + index + 1,
+            (--self->replicas.count - index) * sizeof(block *));
+    self->on_devices &= ~device_bit(removed->buffer.device);
+    eviction_remove(removed);
     block_give_back(removed);
 }
 
-static void keep_only(datum *self, const buffer *kept, failure *lost) {
+void replicas_keep_only(datum *self, const buffer *kept, failure *lost) {
     for (size_t i = self->replicas.count; i-- > 0;)
-        if (&self->replicas.at[i]->buffer != kept) remove_replica(self, i);
-    self->wrapped_is_valid = kept == &self->wrapped_memory;
+        if (&self->replicas.at[i]->buffer != kept) replica_remove(self->replicas.at[i]);
+    self->home_is_valid = kept == &self->home;
+    self->on_devices = kept ? device_bit(kept->device) : 0;
     if (self->lost == lost) return;
     failure_drop(self->lost);
     self->lost = failure_hold(lost);
 }
 
-void replicas_drop(datum *self, failure *cause) { keep_only(self, NULL, cause); }
-
-/* A replica whose allocation failed gets another try, unless it is all there is of a version that is read. */
-static void forget_broken(const use *wanted) {
-    datum *const self = wanted->data;
-    for (size_t i = self->replicas.count; i-- > 0;)
-        if (self->replicas.at[i]->broken &&
-            (wanted->mode == HD_WRITE || self->replicas.count > 1 || self->wrapped_is_valid))
-            remove_replica(self, i);
-}
-
-static bool needs_block(const use *wanted, int number) {
-    if (!wanted->mode) return false;
-    if (number != HD_HOST) return !datum_is_on(wanted->data, number);
-    return !wanted->data->wrapped && !valid_replica(wanted->data, HD_HOST);
-}
-
-size_t replicas_missing_bytes(const task *self, int number) {
-    size_t bytes = self->scratch_bytes ? block_size(self->scratch_bytes) : 0;
-    for (size_t i = 0; i < self->uses.count; i++)
-        if (needs_block(&self->uses.at[i], number))
-            bytes = min_size(bytes + block_size(self->uses.at[i].data->capacity), SIZE_MAX / 2);
-    return bytes;
-}
-
-static bool reserve(task *self) {
-    memory_pool *const pool = team_memory(self->rt->team, self->device);
-    if (replicas_missing_bytes(self, self->device) > memory_pool_room(pool)) return false;
-    if (self->scratch_bytes) self->scratch = block_take(pool, self->scratch_bytes);
-    bool complete = self->scratch || !self->scratch_bytes;
-    for (size_t i = 0; complete && i < self->uses.count; i++) {
-        use *const each = &self->uses.at[i];
-        if (!needs_block(each, self->device)) continue;
-        if (vec_reserve(&each->data->replicas, each->data->replicas.count + 1))
-            each->reserved = block_take(pool, each->data->capacity);
-        complete = each->reserved;
-    }
-    for (size_t i = 0; !complete && i < self->uses.count; i++)
-        if (self->uses.at[i].reserved) block_give_back(self->uses.at[i].reserved);
-    if (!complete && self->scratch) block_give_back(self->scratch);
-    return complete;
-}
-
-/* Higher is better: a peer, the host, any device, and last a replica whose allocation may yet fail, as a copy
- * of that would be invalid for no fault of the data. */
-static int source_rank(const hd_team *team, const buffer *source, bool allocated, int number) {
-    if (!allocated) return 1;
-    if (source->device == HD_HOST) return 3;
-    return number != HD_HOST && team->devices[number]->info.peers >> source->device & 1 ? 4 : 2;
-}
-
-/* NULL if nothing has been written yet. */
-static buffer *best_source(const hd_team *team, datum *self, int number) {
-    buffer *best = self->wrapped_is_valid ? &self->wrapped_memory : NULL;
-    int best_rank = best ? source_rank(team, best, true, number) : 0;
+/* The fastest link wins, and among equals a device, which spares the host's link for others. A replica whose
+ * allocation may yet fail comes last, as a copy of it would be invalid for no fault of the data. */
+buffer *replica_best_source(const hd_team *team, datum *self, int number) {
+    buffer *best = self->home_is_valid ? &self->home : NULL;
+    double best_gbps = best ? link_gbps(team, number, best->device) : 0;
     for (size_t i = 0; i < self->replicas.count; i++) {
         block *const each = self->replicas.at[i];
-        /* The first is the original, unless the wrapped memory is. */
-        const int rank =
-            source_rank(team, &each->buffer, each->allocated || (!i && !self->wrapped_is_valid), number);
-        if (rank <= best_rank) continue;
+        const double gbps = link_gbps(team, number, each->buffer.device);
+        const bool better = !best || gbps > best_gbps || (gbps == best_gbps && best->device == HD_HOST);
+        if (!better || (best && !each->allocated && each->buffer.device != number)) continue;
         best = &each->buffer;
-        best_rank = rank;
+        best_gbps = gbps;
     }
     return best;
 }
 
-static void fetch(const task *reader, datum *self, buffer *to) {
-    hd_team *const team = reader->rt->team;
-    const size_t row_bytes = self->shape.columns * self->shape.element_bytes;
-    copy_request request = {.to = to,
-                            .from = best_source(team, self, to->device),
-                            .bytes = self->capacity,
-                            .urgent = reader->kind == TASK_BODY && task_is_urgent(reader)};
-    if (self->shape.pitch > row_bytes) request.rows = (row_layout){row_bytes, self->shape.pitch};
-    if (request.from)
-        copy_emit(team, &request);
-    else
-        zero_emit(team, to, self->capacity, self->first_length, request.urgent);
-}
-
-static void add_replica(const task *self, use *wanted) {
+int use_location(const hd_team *team, const use *wanted, int site) {
     datum *const data = wanted->data;
-    wanted->replica = wanted->reserved ? &wanted->reserved->buffer : &data->wrapped_memory;
-    if (wanted->mode & HD_READ) fetch(self, data, wanted->replica);
-    if (wanted->reserved)
-        data->replicas.at[data->replicas.count++] = wanted->reserved;
-    else
-        data->wrapped_is_valid = true;
-    if (self->device != HD_HOST) data->on_devices |= UINT64_C(1) << self->device;
+    if (data->memory) return HD_HOST;
+    if (wanted->where == AT_HOME) return datum_home_device(data);
+    if (wanted->where >= HD_HOST) return wanted->where;
+    if (wanted->where == AT_SITE && (!wanted->in_place || site == HD_HOST)) return site;
+    const buffer *const source = replica_best_source(team, data, site);
+    if (!source || wanted->where == AT_BEST) return source ? source->device : site;
+    for (uint64_t left = datum_is_on(data, site) ? 0 : data->on_devices; left; left &= left - 1)
+        if (link_is_direct(team, site, __builtin_ctzll(left)))
+            return source->device != HD_HOST && link_is_direct(team, site, source->device)
+                       ? source->device
+                       : __builtin_ctzll(left);
+    return site;
 }
 
-bool replicas_prepare(task *self) {
-    for (size_t i = 0; i < self->uses.count; i++) forget_broken(&self->uses.at[i]);
-    if (!reserve(self)) return false;
-    for (size_t i = 0; i < self->uses.count; i++) {
-        use *const each = &self->uses.at[i];
-        each->replica = valid_replica(each->data, self->device);
-        if (!each->replica) add_replica(self, each);
+static void fetch_into(hd_team *team, datum *self, buffer *to, bool urgent) {
+    buffer *const from = replica_best_source(team, self, to->device);
+    if (!from) {
+        zero_emit(team, to, self->capacity, self->first_length, urgent);
+        return;
     }
-    return true;
+    copy_emit(team, &(copy_request){.to = datum_side(self, to, 0),
+                                    .from = datum_side(self, from, 0),
+                                    .bytes = datum_payload(self),
+                                    .row_bytes = datum_row_bytes(self),
+                                    .urgent = urgent});
 }
 
-void replicas_commit(task *self) {
-    for (size_t i = 0; i < self->uses.count; i++)
-        if (self->uses.at[i].mode & HD_WRITE || self->is_final)
-            keep_only(self->uses.at[i].data, self->uses.at[i].replica, NULL);
-    if (self->scratch) block_give_back(self->scratch);
+buffer *replica_add(hd_runtime *rt, datum *self, block *taken, bool fetch, bool urgent) {
+    buffer *const added = taken ? &taken->buffer : &self->home;
+    if (fetch) fetch_into(rt->team, self, added, urgent);
+    self->on_devices |= device_bit(added->device);
+    if (taken) {
+        self->replicas.at[self->replicas.count++] = taken;
+        taken->holder = self;
+        eviction_add(rt, taken);
+    } else {
+        self->home_is_valid = true;
+    }
+    return added;
 }

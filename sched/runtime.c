@@ -2,6 +2,7 @@
 #include "runtime.h"
 
 #include "call.h"
+#include "collective_streams.h"
 
 static bool init(hd_runtime *rt) {
     hd_team *const team = rt->team;
@@ -9,14 +10,17 @@ static bool init(hd_runtime *rt) {
     slots_init(&rt->tasks, sizeof(task));
     slots_init(&rt->data, sizeof(datum));
     slots_init(&rt->groups, sizeof(group));
+    arrays_init(rt);
     for (unsigned set = 0; set < BACKEND_SETS; set++)
         for (int number = 0; number < team->device_count; number++)
             if (set & backend_of(rt, number)) rt->backend_devices[set] |= UINT64_C(1) << number;
     rt->last_chosen = team->device_count - 1;
     rt->ungrouped = group_new(rt);
     rt->loads = calloc((size_t)team->device_count, sizeof *rt->loads);
-    for (int number = 0; rt->loads && number < team->device_count; number++)
+    for (int number = 0; rt->loads && number < team->device_count; number++) {
         rt->loads[number].tasks_ahead = team->devices[number]->backend->tasks_ahead;
+        TAILQ_INIT(&rt->loads[number].resident);
+    }
     team_lock(team);
     team->on_progress = bind_ready_tasks;
     team->progress_context = rt;
@@ -54,7 +58,11 @@ void hd_destroy(hd_runtime *rt) {
         group_drain(rt, NULL);
     } while (team_wait_idle(team));
     states_destroy(rt);
+    collectives_destroy(rt);
     team->on_progress = NULL;
+    arrays_destroy(rt);
+    partitions_destroy(rt);
+    operations_destroy(rt);
     slots_destroy(&rt->tasks, task_clean);
     slots_destroy(&rt->data, datum_clean);
     slots_destroy(&rt->groups, group_clean);

@@ -18,14 +18,17 @@ struct group {
     char apart[CACHE_LINE]; /* every body reads the flag, and every submission writes what follows */
     size_t unfinished;
     bool is_private; /* a pipeline's, which reports failures item by item */
-    failure *first_failure;
+    failure *first_failure, *first_cause;
     uint64_t first_failure_order;
     LIST_HEAD(group_debts, debt) debts;
 };
 
 struct hd_runtime {
     hd_team *team;
-    slots tasks, data, groups, states;
+    slots tasks, data, groups, states, arrays;
+    VEC(struct operation *) operations; /* the users' */
+    struct operation *builtins;
+    LIST_HEAD(all_partitions, partition) partitions;
     group *ungrouped;
     uint64_t submission_order;
     size_t unfinished;
@@ -75,6 +78,8 @@ group *group_new(hd_runtime *rt);
 hd_status group_find(hd_runtime *rt, hd_group handle, group **found);
 void group_note_failure(group *self, const task *failed);
 void group_note_write(hd_runtime *rt, group *self, datum *written);
+/* Passes the debts for one datum on to others, which have its values now. */
+void groups_pass_debts(hd_runtime *rt, const datum *from, datum *const *to, size_t count);
 /* Ends every group's debt for the datum, with a flush in that group or without. */
 void groups_settle(hd_runtime *rt, const datum *data, bool flush);
 /* Waits for the tasks and write-backs of one group, or with NULL of all. */
@@ -90,6 +95,22 @@ hd_status acquire_open(hd_runtime *rt, hd_use wanted, int number, task **held);
 /* Claims the caller's acquire of the datum, or else any, for closing. */
 hd_status acquire_take(hd_runtime *rt, hd_data handle, bool on_stream, task **held);
 void acquire_close(task *held);
+
+/* ---- reduce.c ---- */
+
+/* Gives the task a private array in place of `target`. */
+hd_status reduce_add_use(task *self, datum *target, hd_operation handle);
+hd_status reduce_check(const task *self);
+/* For a task that is in the graph, adds the steps that combine its arrays; else only lets go of them. */
+void reduce_conclude(const task *self, bool submitted);
+/* Without the lock, before the body. */
+int reduce_fill_identities(const hd_call *call);
+void operations_destroy(hd_runtime *rt);
+
+/* ---- array.c ---- */
+
+void arrays_init(hd_runtime *rt);
+void arrays_destroy(hd_runtime *rt);
 
 /* ---- state.c ---- */
 

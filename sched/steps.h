@@ -35,7 +35,8 @@ void step_discard(const step_context *context, datum *temporary);
 
 /* Begins a new, valid version of the datum on a device, of full length and with unspecified bytes. */
 void step_overwrite(const step_context *context, int device, datum *data);
-/* Copies a range, straight from the best replica of the source, into the replica on `device`. */
+/* Copies a range, straight from the best replica of the source, into the replica on `device`.
+ * A copy that covers all of `to` overwrites it. */
 void step_copy(const step_context *context, int device, datum *to, size_t to_offset, range from);
 /* On `device`, or ANY_DEVICE: into = into combined with from. The two may not be ranges of one datum. */
 void step_combine(const step_context *context, int device, const struct operation *how, range into,

@@ -1,11 +1,15 @@
 /* From a user's descriptor to a task in the graph. */
 #include "call.h"
-#include "runtime.h"
+#include "steps.h"
 
 /* The exported twins of the inline functions. */
 extern hd_use hd_read(hd_data data);
 extern hd_use hd_write(hd_data data);
 extern hd_use hd_rw(hd_data data);
+extern hd_use hd_read_in_place(hd_data data);
+extern hd_use hd_reduce(hd_data data, hd_operation operation);
+extern hd_use hd_shard_use(hd_array array, uint32_t mode);
+extern hd_operation hd_builtin(hd_combine combine, hd_type type);
 extern hd_place hd_on_device(int device);
 extern hd_place hd_on_host(void);
 
@@ -32,22 +36,32 @@ hd_status place_resolve(const hd_runtime *rt, const char *name, hd_place on, hd_
                      on.kind == HD_ON_HOST ? "the host needs" : "it needs where no device is a GPU");
 }
 
-static hd_status copy_args_and_name(task *self, const hd_task_desc *desc) {
-    const size_t name_bytes = strlen(desc->name) + 1;
-    if (desc->args_bytes > SIZE_MAX / 2 || !vec_reserve(&self->copies, desc->args_bytes + name_bytes))
-        return error_no_memory();
-    if (desc->args_bytes) self->args = memcpy(self->copies.at, desc->args, desc->args_bytes);
-    self->name = memcpy(self->copies.at + desc->args_bytes, desc->name, name_bytes);
+typedef struct sharded_uses {
+    hd_status (*add)(task *self, hd_use wanted, void *context);
+    void *context;
+} sharded_uses;
+
+static hd_status add_use(task *self, hd_use wanted, const sharded_uses *arrays) {
+    if (arrays->add && wanted.mode & HD_SHARDED) return arrays->add(self, wanted, arrays->context);
+    datum *data;
+    const hd_status status = datum_find_use(self->rt, wanted, &data);
+    if (status) return status;
+    if (wanted.mode == HD_REDUCE) return reduce_add_use(self, data, (hd_operation){wanted.operation});
+    if (arrays->add && wanted.mode & HD_WRITE)
+        return error_set(HD_ERR_INVALID, "every shard would write '%s': reduce into it, or use an array",
+                         data->name);
+    use *const added = task_add_use(self, data, wanted.mode & HD_RW);
+    if (!added) return error_no_memory();
+    use *const first = &self->uses.at[added->first];
+    first->in_place = wanted.mode & HD_IN_PLACE && (first == added || first->in_place);
     return HD_OK;
 }
 
-static hd_status add_uses(task *self, const hd_use *uses, size_t count) {
+static hd_status add_uses(task *self, const hd_use *uses, size_t count, const sharded_uses *arrays) {
     for (size_t i = 0; i < count; i++) {
-        datum *data;
-        const hd_status status = datum_find_use(self->rt, uses[i], &data);
+        const hd_status status = add_use(self, uses[i], arrays);
         if (status)
             return error_set(status, "task '%s', use %zu: %s", self->name, self->uses.count, hd_last_error());
-        if (!task_add_use(self, data, uses[i].mode)) return error_no_memory();
     }
     return HD_OK;
 }
@@ -65,9 +79,10 @@ static hd_status add_after(task *self, const hd_task_desc *desc) {
     return HD_OK;
 }
 
-static hd_status join_group(task *self, hd_group handle, const hd_call *caller) {
-    if (handle.id) return group_find(self->rt, handle, &self->group);
-    if (caller && caller->task && !caller->task->group->is_private) self->group = caller->task->group;
+hd_status group_for_request(hd_runtime *rt, hd_group handle, group **found) {
+    if (handle.id) return group_find(rt, handle, found);
+    const hd_call *const caller = call_current(rt->team);
+    *found = caller && caller->task && !caller->task->group->is_private ? caller->task->group : rt->ungrouped;
     return HD_OK;
 }
 
@@ -78,16 +93,25 @@ static size_t inline_use_count(const hd_task_desc *desc) {
     return count;
 }
 
-static hd_status describe(task *self, const hd_task_desc *desc, const hd_call *caller) {
+static hd_status describe(task *self, const hd_task_desc *desc, const sharded_uses *arrays) {
+    hd_runtime *const rt = self->rt;
     self->cpu = desc->cpu;
     self->cuda = desc->cuda;
     self->rank.priority = desc->priority;
     self->scratch_bytes = desc->scratch_bytes;
-    hd_status status = copy_args_and_name(self, desc);
-    if (!status) status = add_uses(self, desc->uses, inline_use_count(desc));
-    if (!status) status = add_uses(self, desc->more_uses, desc->more_use_count);
+    hd_status status =
+        place_resolve(rt, desc->name, desc->on, desc->cpu, desc->cuda, &self->device, &self->backends);
+    if (!status && !task_copy_args(self, desc->name, desc->args, desc->args_bytes))
+        status = error_no_memory();
+    if (!status) status = add_uses(self, desc->uses, inline_use_count(desc), arrays);
+    if (!status) status = add_uses(self, desc->more_uses, desc->more_use_count, arrays);
+    if (!status && self->reduces) status = reduce_check(self);
+    if (!status && !LIST_EMPTY(&rt->partitions) && views_clash(self))
+        status = error_set(HD_ERR_INVALID,
+                           "task '%s' uses a datum as a whole and in parts, or through two partitions",
+                           self->name);
     if (!status) status = add_after(self, desc);
-    return status ? status : join_group(self, desc->group, caller);
+    return status ? status : group_for_request(rt, desc->group, &self->group);
 }
 
 static hd_status read_desc(hd_task_desc *desc, const hd_task_desc *given, size_t size) {
@@ -104,31 +128,52 @@ static hd_status read_desc(hd_task_desc *desc, const hd_task_desc *given, size_t
     return HD_OK;
 }
 
+hd_status submit_enter(hd_runtime *rt, const hd_task_desc *given, size_t size, bool may_block,
+                       hd_task_desc *desc) {
+    if (!rt || !given) return error_null("the runtime or the task's descriptor");
+    hd_status status = read_desc(desc, given, size);
+    if (status) return status;
+    team_lock(rt->team);
+    status = call_current(rt->team) || runtime_wait_for_window(rt, may_block)
+                 ? failure_report(team_faulted(rt->team))
+                 : HD_BUSY;
+    if (status) team_unlock(rt->team);
+    return status;
+}
+
+hd_status submit_build(hd_runtime *rt, const hd_task_desc *desc,
+                       hd_status (*add_sharded)(task *, hd_use, void *), void *context, task **made) {
+    task *const self = task_new(rt, TASK_BODY, NULL);
+    if (!self) return error_no_memory();
+    const hd_status status = describe(self, desc, &(sharded_uses){add_sharded, context});
+    if (status)
+        submit_abandon(self);
+    else
+        *made = self;
+    return status;
+}
+
+void submit_commit(task *built) {
+    graph_insert(built);
+    if (built->reduces) reduce_conclude(built, true);
+}
+
+void submit_abandon(task *built) {
+    reduce_conclude(built, false);
+    task_discard(built);
+}
+
 static hd_status submit(hd_runtime *rt, const hd_task_desc *given, size_t size, bool may_block,
                         hd_task *handle) {
-    if (!rt || !given) return error_null("the runtime or the task's descriptor");
     hd_task_desc desc;
-    int number;
-    unsigned backends;
-    hd_status status = read_desc(&desc, given, size);
-    if (!status) status = place_resolve(rt, desc.name, desc.on, desc.cpu, desc.cuda, &number, &backends);
+    hd_status status = submit_enter(rt, given, size, may_block, &desc);
     if (status) return status;
-    const hd_call *const caller = call_current(rt->team);
-    team_lock(rt->team);
-    if (!caller && !runtime_wait_for_window(rt, may_block)) return team_leave(rt->team, HD_BUSY);
-    if (team_faulted(rt->team)) return team_leave(rt->team, failure_report(team_faulted(rt->team)));
-    task *const self = task_new(rt, TASK_BODY, NULL);
-    if (!self) return team_leave(rt->team, error_no_memory());
-    self->device = number;
-    self->backends = backends;
-    status = describe(self, &desc, caller);
-    if (status) {
-        task_discard(self);
-        return team_leave(rt->team, status);
-    }
+    task *self;
+    status = submit_build(rt, &desc, NULL, NULL, &self);
+    if (status) return team_leave(rt->team, status);
     self->has_handle = handle;
     if (handle) handle->id = self->slot.id;
-    graph_insert(self);
+    submit_commit(self);
     return team_leave(rt->team, HD_OK);
 }
 

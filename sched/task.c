@@ -18,15 +18,27 @@ task *task_new(hd_runtime *rt, task_kind kind, const char *name) {
     return self;
 }
 
-bool task_add_use(task *self, datum *data, uint32_t mode) {
+use *task_add_use(task *self, datum *data, uint32_t mode) {
     const bool repeat = data->seen_by == self->slot.id;
-    const use added = {
-        .data = data, .capacity = data->capacity, .first = repeat ? data->seen_at : self->uses.count};
-    if (!vec_push(&self->uses, added)) return false;
-    self->uses.at[added.first].mode |= mode;
+    const use added = {.data = data,
+                       .bytes = data->capacity,
+                       .first = (uint32_t)(repeat ? data->seen_at : self->uses.count),
+                       .where = AT_SITE,
+                       .own_mode = (uint8_t)mode,
+                       .is_part = data->part_of};
+    if (!vec_push(&self->uses, added)) return NULL;
+    self->uses.at[added.first].mode |= added.own_mode;
     data->seen_by = self->slot.id;
     data->seen_at = added.first;
     data->references++;
+    return &self->uses.at[self->uses.count - 1];
+}
+
+bool task_copy_args(task *self, const char *name, const void *args, size_t args_bytes) {
+    const size_t name_bytes = strlen(name) + 1;
+    if (args_bytes > SIZE_MAX / 2 || !vec_reserve(&self->copies, args_bytes + name_bytes)) return false;
+    if (args_bytes) self->args = memcpy(self->copies.at, args, args_bytes);
+    self->name = memcpy(self->copies.at + args_bytes, name, name_bytes);
     return true;
 }
 
@@ -76,7 +88,6 @@ static void count_outcome(const task *self) {
         counters->tasks_skipped++;
     else
         counters->tasks_failed++;
-    if (has_failed(self)) group_note_failure(self->group, self);
 }
 
 void task_finish(task *self) {
@@ -85,7 +96,9 @@ void task_finish(task *self) {
     self->rt->on_host -= self->takes_host_room;
     TAILQ_REMOVE(&self->rt->by_age, self, age_link);
     self->group->unfinished--;
-    if (self->kind == TASK_BODY) count_outcome(self);
+    if (self->kind == TASK_BODY && !self->is_internal) count_outcome(self);
+    if (has_failed(self) && (self->kind == TASK_BODY || (self->kind == TASK_STEP && !was_skipped(self))))
+        group_note_failure(self->group, self);
     if (self->has_handle && has_failed(self)) keep_failed(self);
     graph_release(self);
     if (self->on_finish) self->on_finish(self);

@@ -14,7 +14,7 @@ typedef struct group group;
 enum { ANY_DEVICE = -3 };
 enum { ON_CPU_DEVICES = 1, ON_CUDA_DEVICES = 2, BACKEND_SETS = 4 };
 
-typedef enum task_kind { TASK_BODY, TASK_ACQUIRE, TASK_FLUSH, TASK_UNWRAP, TASK_EVENT } task_kind;
+typedef enum task_kind { TASK_BODY, TASK_ACQUIRE, TASK_FLUSH, TASK_UNWRAP, TASK_EVENT, TASK_STEP } task_kind;
 
 typedef enum task_state {
     TASK_UNBOUND,
@@ -25,13 +25,28 @@ typedef enum task_state {
     TASK_FINISHED
 } task_state;
 
+/* Where a use wants its replica: a device, HD_HOST, or one of these. */
+enum {
+    AT_SITE = -4, /* where the task runs */
+    AT_HOME = -5, /* in the wrapped memory, or else on the host */
+    AT_BEST = -6  /* wherever the values are that the site can fetch soonest */
+};
+
 typedef struct use {
     datum *data;
     buffer *replica;
-    size_t capacity;  /* the datum's, where a device's thread finds it without a cache miss */
-    block *reserved;  /* for a replica that the device lacks, while the task is being bound */
-    size_t first;     /* the task's first use of this datum, which stands for them all */
-    uint32_t mode;    /* of all the uses that it stands for: 0 in a repeat */
+    size_t offset, bytes; /* what the body sees; of a whole datum, 0 and the capacity */
+    block *reserved;      /* for a replica that is missing, while the task is being bound */
+    uint64_t next_order;  /* of the next task that uses the datum */
+    uint32_t first;       /* the task's first use of this datum, which stands for them all */
+    int32_t where;
+    uint8_t mode;     /* of all the uses that it stands for: 0 in a repeat */
+    uint8_t own_mode; /* of this one */
+    bool is_range;    /* it has an offset and bytes of its own, and no length */
+    bool is_partial;  /* it touches only that range */
+    bool reads_halo;  /* and the halo's rows around it */
+    bool is_part;     /* of a partition, which has no length */
+    bool in_place;    /* a peer's replica will do */
     bool stays_valid; /* even if the task fails */
 } use;
 
@@ -45,8 +60,9 @@ struct task {
     hd_runtime *rt;
     task_kind kind;
     bool inherits_length; /* use 1 starts with the length of use 0 */
-    bool skipped;         /* `outcome` is that of the task to blame */
-    failure *outcome;     /* these two are set when its op runs, without the lock */
+    bool reduces;
+    bool skipped;     /* `outcome` is that of the task to blame */
+    failure *outcome; /* these two are set when its op runs, without the lock */
     const char *name;
     const void *args;
     hd_body cpu, cuda;
@@ -61,13 +77,17 @@ struct task {
 
     task_state state;
     int device;        /* ANY_DEVICE until placed */
+    int site;          /* of a step, which takes no room there; the graph sees it on the host */
     unsigned backends; /* where it may still go */
     bool has_handle;
     bool takes_host_room;
-    bool blamed;     /* for the fault */
-    bool write_back; /* an unwrap */
-    bool is_final;   /* a flush after which no device needs the datum */
-    bool abandoned;  /* an acquire that nobody waits for any more */
+    bool is_internal; /* a body of the library's own, which the counters leave out */
+    bool is_switch;   /* between the views of a partitioned datum */
+    bool is_hint;     /* a flush that is a prefetch */
+    bool blamed;      /* for the fault */
+    bool write_back;  /* an unwrap */
+    bool is_final;    /* a flush after which no device needs the datum */
+    bool abandoned;   /* an acquire that nobody waits for any more */
     size_t references, unmet;
     heap_node rank;   /* its priority and place in submission order */
     estimate *timing; /* where it was last found */
@@ -77,6 +97,9 @@ struct task {
     pthread_t holder; /* of an acquire */
     LIST_ENTRY(task) acquire_link;
     task *next_failed;
+    void (*place)(task *self); /* of a step: settles its site and uses, once it is ready */
+    point (*emit)(task *self);
+    hd_shard shard;
     TAILQ_ENTRY(task) age_link;
     heap_node in_line_for_memory;
 
@@ -99,7 +122,10 @@ static inline task *task_if_unfinished(task_ref ref) {
 
 /* A task on the host, in no group and not yet in the graph. NULL without memory. `name` is not copied. */
 task *task_new(hd_runtime *rt, task_kind kind, const char *name);
-bool task_add_use(task *self, datum *data, uint32_t mode);
+/* NULL without memory; valid until the next is added. */
+use *task_add_use(task *self, datum *data, uint32_t mode);
+bool task_copy_args(task *self, const char *name, const void *args, size_t args_bytes);
+static inline int task_site(const task *self) { return self->kind == TASK_STEP ? self->site : self->device; }
 /* Lets go of a task that never entered the graph. */
 void task_discard(task *self);
 void task_drop(task *self);
@@ -118,6 +144,16 @@ void task_clean(void *object);
 hd_status place_resolve(const hd_runtime *rt, const char *name, hd_place on, hd_body cpu, hd_body cuda,
                         int *number, unsigned *backends);
 
+/* Reads and checks a descriptor, takes the lock and waits for the window. After an error the lock is not
+ * held. */
+hd_status submit_enter(hd_runtime *rt, const hd_task_desc *given, size_t size, bool may_block,
+                       hd_task_desc *desc);
+/* Makes a task, not yet in the graph. `add_sharded`, if given, takes the uses of arrays. */
+hd_status submit_build(hd_runtime *rt, const hd_task_desc *desc,
+                       hd_status (*add_sharded)(task *, hd_use, void *), void *context, task **made);
+void submit_commit(task *built);
+void submit_abandon(task *built);
+
 /* ---- graph.c ---- */
 
 /* Adds the edges that its uses and `after` call for. The task is bound in team_unlock at the earliest. */
@@ -132,12 +168,21 @@ void bind_enqueue(task *ready);
 void bind_ready_tasks(void *runtime);
 /* True if the oldest task that is short of memory has reason to try again. */
 bool bind_can_retry(const hd_runtime *rt);
+
+/* ---- emit.c ---- */
+
+/* Brings the replicas of a task that has its place up to date and emits its ops, or ends it. */
+void task_emit(task *self);
 /* Makes an op read and write what the task does. */
 void bind_accesses(const task *self, op *work);
+void bind_access(const task *self, size_t use_index, op *work);
+/* A mark, not yet emitted, whose retirement finishes the task. NULL if the team has faulted. */
+op *bind_last_op(task *self, int device);
 
 /* ---- body.c; these run without the lock ---- */
 
 /* Runs the task's body, if it has one and its inputs are valid, and stamps what it writes. */
 void task_run(op *work, void *cuda_stream);
+hd_view use_view(const use *open);
 
 #endif

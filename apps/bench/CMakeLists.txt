@@ -1,6 +1,8 @@
 add_library(
   heddle_bench OBJECT
   bench.c
+  collectives.c
+  collectives_work.c
   compare.c
   cudastf_load.c
   footprint.c

@@ -60,6 +60,14 @@ class Host(BenchTest):
         for words in (PIPELINE, f"{PIPELINE} --depth 1", "pipeline --mib 1 --chunk-kib 4096 --runs 1"):
             self.assertEqual(self.rows(words, "host:2", "GB/s"), [("pinned", "heddle"), ("pageable", "heddle")])
 
+    def test_collectives_run_every_kind_and_algorithm(self) -> None:
+        kinds = ["broadcast", "scatter", "gather", "all-gather", "reduce", "all-reduce", "reduce-scatter"]
+        impls = ["heddle", "ring", "tree", "mesh", "star"]
+        rows = self.rows("collectives --kib 1 --runs 1", "host:3", "us")
+        self.assertEqual(rows, [(f"{kind}/1KiB", impl) for kind in kinds for impl in impls])
+        self.assertIn("whole GPUs", self.bench("collectives --impl nccl --devices host:2", code=1).stderr)
+        self.assertIn("unknown case 'sort'", self.bench("collectives --case sort", code=2).stderr)
+
     def test_footprint_gives_five_figures(self) -> None:
         units = {line["case"]: line["unit"] for line in self.lines(FOOTPRINT, "host:2")}
         memory, cost = dict.fromkeys(["memory-short", "memory-long"], "MiB"), ["cost-short", "cost-long"]

@@ -20,18 +20,25 @@ target_link_libraries(heddle_random_graphs PUBLIC heddle_test_support)
 add_executable(test_random_graphs)
 target_link_libraries(test_random_graphs PRIVATE heddle_random_graphs heddle_test_support heddle::heddle)
 
-set(topics acquire conduct copies counters data devices failure groups growth handles memory openmp order
+set(topics acquire collective_graph collectives conduct copies counters data devices failure groups growth handles memory openmp order
            pipeline_flow pipeline_items placement pressure shapes shuffle state streams tasks threads window)
 list(APPEND topics arrays eviction mistakes partitions reductions residence)
 if(NOT HEDDLE_SANITIZE)
   list(APPEND topics large)
 endif()
 list(TRANSFORM topics REPLACE ".+" "cases/\\0.c")
-add_executable(test_runtime ${topics})
+add_executable(test_runtime support/trial.c ${topics})
 target_link_libraries(test_runtime PRIVATE heddle_test_support heddle::heddle OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 if(HEDDLE_HAVE_CUDA)
   target_sources(test_runtime PRIVATE cuda/interop.c)
 endif()
+
+add_executable(test_nccl_model cuda/nccl_model.c cuda/nccl_ranks.c support/trial.c ${heddle_objects})
+add_dependencies(test_nccl_model heddle_combine)
+target_include_directories(test_nccl_model PRIVATE ${PROJECT_SOURCE_DIR}/core ${PROJECT_SOURCE_DIR}/kernels/include)
+target_compile_definitions(test_nccl_model PRIVATE _GNU_SOURCE)
+target_link_libraries(test_nccl_model PRIVATE heddle_test_support ${heddle_system_libraries})
+target_link_options(test_nccl_model PRIVATE LINKER:--wrap=nccl_refuses,--wrap=nccl_issue)
 
 add_executable(test_gpu_fault cuda/fault.c)
 target_link_libraries(test_gpu_fault PRIVATE heddle_test_support heddle::heddle)
@@ -72,6 +79,7 @@ foreach(devices 2 5 6 7 8)
   heddle_runtime_test(runtime/host:${devices}/shuffled test_runtime host:${devices} --shuffle ${devices} arrays/
                       eviction/ mistakes/ partitions/ reductions/)
 endforeach()
+heddle_runtime_test(nccl_model/host:8/shuffled test_nccl_model host:8 --shuffle 1)
 
 # With fewer threads than devices, a thread that blocked on one device would hang these.
 set(cross_device order/ streams/ copies/small copies/ordinary threads/ openmp/ pipeline_items/ state/)

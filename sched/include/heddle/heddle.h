@@ -257,6 +257,7 @@ static inline hd_status hd_try_submit(hd_runtime *rt, const hd_task_desc *desc, 
 }
 #endif
 
+#include <heddle/collective.h>
 #include <heddle/partition.h>
 #include <heddle/pipeline.h>
 #endif
