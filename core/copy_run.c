@@ -28,14 +28,14 @@ size_t copy_begin(op *work, copy_piece pieces[MOST_COPY_PIECES]) {
     copy_args *const leg = &work->copy;
     if (team_faulted(work->team)) return 0;
     const buffer *const from = leg->from.of;
-    failure *const invalid = from->unallocated ? from->unallocated : from->stamp.invalid;
+    failure *const invalid = from->unallocated ? from->unallocated : stamp_seen_by(&from->stamp, work);
     const size_t length = leg->partial ? SIZE_MAX : from->stamp.length;
     const size_t end =
         min_size(leg->position + leg->bytes, bytes_without_gaps(length, leg->row_bytes, leg->length_pitch));
     if (leg->sets_stamp)
         stamp_set(&leg->to.of->stamp, invalid, length);
     else if (leg->partial)
-        stamp_spoil(&leg->to.of->stamp, invalid);
+        stamp_spoil(&leg->to.of->stamp, invalid, work);
     if (invalid || leg->to.of->unallocated || end <= leg->position) return 0;
     leg->moved = end - leg->position;
     if (leg->row_bytes && (leg->to.pitch || leg->from.pitch))

@@ -54,6 +54,7 @@ typedef VEC(touch) touches;
  * when it is issued), and the waits that order the bytes order these too. */
 typedef struct stamp {
     _Atomic(failure *) invalid; /* why the bytes mean nothing; writers of ranges may set it side by side */
+    _Atomic uint64_t seniority; /* the complement of the bind order of the earliest op that did */
     size_t length;              /* SIZE_MAX for all there is */
 } stamp;
 
@@ -163,7 +164,7 @@ static inline bool point_pending(point when) { return when.line && when.line->re
 
 /* An op and its owner were last written on another core; fetching them early hides that behind other work. */
 static inline void op_prefetch(const op *self, bool to_write) {
-    enum { OP_LINES = 2, OWNER_LINES = 3, OTHER_LINES = 3 };
+    enum { OP_LINES = 2, OWNER_LINES = 3, OTHER_LINES = 4 };
     for (size_t i = 0; self->owner && i < OWNER_LINES; i++) prefetch(self->owner, i, to_write);
     for (size_t i = 0; self->also_reads && i < OTHER_LINES; i++) prefetch(self->also_reads, i, to_write);
     for (size_t i = 0; self->next && i < OP_LINES; i++) prefetch(self->next, i, to_write);
@@ -242,6 +243,12 @@ void buffer_clean(buffer *target);
 /* For ops as they run. */
 void stamp_set(stamp *target, failure *invalid, size_t length);
 /* For the writer of a range, which can only make the version invalid. Accepts NULL. */
-void stamp_spoil(stamp *target, failure *invalid);
+void stamp_spoil(stamp *target, failure *invalid, const op *writer);
+/* Why the version is invalid, if it is. A later op may have spoilt another range already, and does not count.
+ */
+static inline failure *stamp_seen_by(const stamp *target, const op *reader) {
+    failure *const invalid = target->invalid;
+    return invalid && target->seniority > ~reader->bind_order ? invalid : NULL;
+}
 
 #endif

@@ -103,13 +103,19 @@ void stamp_set(stamp *target, failure *invalid, size_t length) {
     if (target->invalid != invalid) {
         failure_drop(target->invalid);
         target->invalid = failure_hold(invalid);
+        target->seniority = invalid ? UINT64_MAX : 0;
     }
     target->length = length;
 }
 
-void stamp_spoil(stamp *target, failure *invalid) {
+void stamp_spoil(stamp *target, failure *invalid, const op *writer) {
+    if (!invalid) return;
+    uint64_t seen = target->seniority;
+    while (seen < ~writer->bind_order &&
+           !atomic_compare_exchange_weak(&target->seniority, &seen, ~writer->bind_order))
+        continue;
     failure *valid = NULL;
-    if (invalid && !atomic_compare_exchange_strong(&target->invalid, &valid, failure_hold(invalid)))
+    if (!atomic_compare_exchange_strong(&target->invalid, &valid, failure_hold(invalid)))
         failure_drop(invalid);
 }
 

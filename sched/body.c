@@ -3,12 +3,13 @@
 #include "call.h"
 #include "runtime.h"
 
-static failure *invalid_input(const task *self) {
+static failure *invalid_input(const task *self, const op *work) {
     for (size_t i = 0; i < self->after.count; i++)
         if (self->after.at[i]->outcome) return self->after.at[i]->outcome;
     for (size_t i = 0; i < self->uses.count; i++) {
         const use *const each = &self->uses.at[i];
-        if (each->mode & HD_READ && each->replica->stamp.invalid) return each->replica->stamp.invalid;
+        failure *const invalid = each->mode & HD_READ ? stamp_seen_by(&each->replica->stamp, work) : NULL;
+        if (invalid) return invalid;
     }
     return NULL;
 }
@@ -20,8 +21,8 @@ static const failure *missing_memory(const task *self) {
     return self->scratch ? self->scratch->buffer.unallocated : NULL;
 }
 
-static void judge(task *self) {
-    failure *const invalid = invalid_input(self);
+static void judge(task *self, const op *work) {
+    failure *const invalid = invalid_input(self, work);
     const failure *const no_memory = missing_memory(self);
     if (self->kind == TASK_BODY && atomic_load(&self->group->cancelled)) {
         self->outcome = failure_new(HD_ERR_CANCELLED, "task '%s' was cancelled", self->name);
@@ -45,7 +46,7 @@ static int run_body(const hd_call *call) {
 }
 
 static void run_guarded(task *self, hd_call *call) {
-    judge(self);
+    judge(self, call->work);
     for (size_t i = 0; i < self->uses.count; i++) {
         const use *const each = &self->uses.at[i];
         if (each->mode == HD_WRITE)
@@ -60,7 +61,7 @@ static void run_guarded(task *self, hd_call *call) {
         const use *const each = &self->uses.at[i];
         if (!(each->mode & HD_WRITE) || each->stays_valid) continue;
         if (each->is_partial)
-            stamp_spoil(&each->replica->stamp, self->outcome);
+            stamp_spoil(&each->replica->stamp, self->outcome, call->work);
         else
             stamp_set(&each->replica->stamp, self->outcome, each->replica->stamp.length);
     }

@@ -1,7 +1,7 @@
 /* A task's life, and its outcome. */
 #include "runtime.h"
 
-enum { FAILURES_KEPT = 16384, COPIES_KEPT_BYTES = 4096 };
+enum { FIRST_USES = 4, FAILURES_KEPT = 16384, COPIES_KEPT_BYTES = 4096 };
 
 task *task_new(hd_runtime *rt, task_kind kind, const char *name) {
     task *const self = slots_take(&rt->tasks);
@@ -18,6 +18,18 @@ task *task_new(hd_runtime *rt, task_kind kind, const char *name) {
     return self;
 }
 
+/* A device's thread reads them while the next tasks are being written, so they share no cache line. */
+static bool grow_uses(task *self) {
+    const size_t capacity = max_size(2 * self->uses.capacity, FIRST_USES);
+    use *const grown = capacity <= UINT32_MAX ? calloc_aligned(capacity * sizeof *grown) : NULL;
+    if (!grown) return false;
+    if (self->uses.count) memcpy(grown, self->uses.at, self->uses.count * sizeof *grown);
+    free(self->uses.at);
+    self->uses.at = grown;
+    self->uses.capacity = capacity;
+    return true;
+}
+
 use *task_add_use(task *self, datum *data, uint32_t mode) {
     const bool repeat = data->seen_by == self->slot.id;
     const use added = {.data = data,
@@ -26,7 +38,8 @@ use *task_add_use(task *self, datum *data, uint32_t mode) {
                        .where = AT_SITE,
                        .own_mode = (uint8_t)mode,
                        .is_part = data->part_of};
-    if (!vec_push(&self->uses, added)) return NULL;
+    if (self->uses.count == self->uses.capacity && !grow_uses(self)) return NULL;
+    self->uses.at[self->uses.count++] = added;
     self->uses.at[added.first].mode |= added.own_mode;
     data->seen_by = self->slot.id;
     data->seen_at = added.first;

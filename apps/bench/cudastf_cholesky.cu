@@ -6,11 +6,12 @@
 
 #include <algorithm>
 #include <map>
+#include <thread>
 #include <vector>
 
 namespace {
 
-using tile_slice = stf::slice<double, 2>;
+using tile_slice = stf::slice<double>;
 
 // What outlives the context of each run, as Heddle's runtime does: the streams, and the handles of each.
 struct resources {
@@ -18,50 +19,88 @@ struct resources {
     std::map<cudaStream_t, tile_engine *> engines;
     int64_t *bad_minor = nullptr; // pinned, or CUDASTF would pin it in each run
     cudaStream_t downloads = nullptr;
+    double *packed = nullptr; // pinned: the lower tiles, one after the other
+    size_t packed_count = 0;
 };
 
-// A slice's first index is the contiguous one.
-tile tile_of(const tile_slice &values) {
-    return {values.data_handle(), static_cast<int>(values.extent(1)), static_cast<int>(values.extent(0)),
-            static_cast<int>(values.stride(1))};
+// CUDASTF's two-dimensional copies of tiles within a matrix fail, so it gets each tile in one piece. That is
+// at least as fast to copy, and the packing is not timed.
+struct packed_tile {
+    size_t top, left, rows, columns, offset;
+};
+
+std::vector<packed_tile> lay_out(size_t n, size_t side) {
+    std::vector<packed_tile> tiles;
+    for (size_t top = 0, offset = 0; top < n; top += side)
+        for (size_t left = 0; left <= top; left += side) {
+            tiles.push_back({top, left, std::min(side, n - top), std::min(side, n - left), offset});
+            offset += tiles.back().rows * tiles.back().columns;
+        }
+    return tiles;
+}
+
+cudaError_t reserve_packed(resources &kept, size_t count) {
+    if (count <= kept.packed_count) return cudaSuccess;
+    (void)cudaFreeHost(kept.packed);
+    kept.packed = nullptr;
+    const cudaError_t error = cudaMallocHost(&kept.packed, count * sizeof(double));
+    kept.packed_count = error ? 0 : count;
+    return error;
+}
+
+void repack(const std::vector<packed_tile> &tiles, const matrix &a, double *packed, bool to_tiles) {
+    std::vector<std::thread> threads;
+    const size_t count = std::max(1U, std::thread::hardware_concurrency());
+    for (size_t first = 0; first < count; first++)
+        threads.emplace_back([&, first] {
+            for (const packed_tile &each : tiles)
+                for (size_t row = first; row < each.rows; row += count) {
+                    double *in_matrix = a.at + (each.top + row) * a.columns + each.left;
+                    double *in_tile = packed + each.offset + row * each.columns;
+                    std::copy_n(to_tiles ? in_matrix : in_tile, each.columns, to_tiles ? in_tile : in_matrix);
+                }
+        });
+    for (std::thread &each : threads) each.join();
 }
 
 struct factorization {
     resources &kept;
-    const size_t side;
+    const std::vector<packed_tile> &layout;
     const bool early;
     stf::stream_ctx context;
     std::vector<stf::logical_data<tile_slice>> lower_tiles;
     stf::logical_data<stf::slice<int64_t>> bad_minor;
     bench_error error = nullptr;
 
-    factorization(resources &warm, const linalg_work &work, bool sends_early)
-        : kept(warm), side(work.schedule.side), early(sends_early), context(warm.handle) {
-        const size_t n = work.a.rows;
-        for (size_t top = 0; top < n; top += side)
-            for (size_t left = 0; left <= top; left += side) {
-                const std::tuple<size_t, size_t> extents{std::min(side, n - left), std::min(side, n - top)};
-                lower_tiles.push_back(
-                    context.logical_data(stf::make_slice(work.a.at + top * n + left, extents, n)));
-            }
+    factorization(resources &warm, const std::vector<packed_tile> &tiles, bool sends_early)
+        : kept(warm), layout(tiles), early(sends_early), context(warm.handle) {
+        for (const packed_tile &each : layout)
+            lower_tiles.push_back(
+                context.logical_data(stf::make_slice(kept.packed + each.offset, each.rows * each.columns)));
         *kept.bad_minor = 0;
         bad_minor = context.logical_data(stf::make_slice(kept.bad_minor, size_t{1}));
     }
 
-    stf::logical_data<tile_slice> &at(size_t i, size_t j) { return lower_tiles[i * (i + 1) / 2 + j]; }
+    static size_t index_of(size_t i, size_t j) { return i * (i + 1) / 2 + j; }
+    stf::logical_data<tile_slice> &at(size_t i, size_t j) { return lower_tiles[index_of(i, j)]; }
 
-    tile_error enqueue(stf::stream_task<> &task, cholesky_kernel kernel, size_t i) {
+    tile_error enqueue(stf::stream_task<> &task, size_t i, size_t j, size_t k) {
         tile_engine *&engine = kept.engines[task.get_stream()];
         if (const tile_error failure = engine ? nullptr : tiles_cuda_engine(task.get_stream(), &engine))
             return failure;
-        const auto use = [&](size_t index) { return tile_of(task.get<tile_slice>(index)); };
-        switch (kernel) {
+        const auto use = [&](size_t index, size_t row, size_t column) {
+            const packed_tile &shape = layout[index_of(row, column)];
+            const int columns = static_cast<int>(shape.columns);
+            return tile{task.get<tile_slice>(index).data_handle(), static_cast<int>(shape.rows), columns,
+                        columns};
+        };
+        switch (cholesky_kernel_of(i, j, k)) {
         case STEP_POTRF:
-            return engine->potrf(engine, use(0), static_cast<int64_t>(i * side),
+            return engine->potrf(engine, use(0, i, j), static_cast<int64_t>(layout[index_of(i, j)].top),
                                  task.get<stf::slice<int64_t>>(1).data_handle());
-        case STEP_TRSM: return engine->trsm(engine, use(0), use(1));
-        case STEP_SYRK: return engine->syrk(engine, use(0), use(1));
-        default: return engine->gemm(engine, use(0), use(1), use(2));
+        case STEP_TRSM: return engine->trsm(engine, use(0, i, j), use(1, j, k));
+        case STEP_SYRK: return engine->syrk(engine, use(0, i, j), use(1, i, k));
+        default: return engine->gemm(engine, use(0, i, j), use(1, i, k), use(2, j, k));
         }
     }
 
@@ -73,7 +112,7 @@ struct factorization {
         if (kernel == STEP_SYRK || kernel == STEP_GEMM) task.add_deps(at(i, k).read());
         if (kernel == STEP_TRSM || kernel == STEP_GEMM) task.add_deps(at(j, k).read());
         task.start();
-        const tile_error failure = enqueue(task, kernel, i);
+        const tile_error failure = enqueue(task, i, j, k);
         task.end();
         if (early && k == j) send_back(at(i, j));
         return failure;
@@ -100,11 +139,18 @@ template <bool Early> bench_error run(const bench_job *job, void *state, double 
     const auto &work = *static_cast<const linalg_work *>(job->work);
     return guarded([&]() -> bench_error {
         if (const cudaError_t error = cudaSetDevice(job->gpu)) return bench_cuda_error(error);
-        factorization f(**static_cast<resources **>(state), work, Early);
+        resources &kept = **static_cast<resources **>(state);
+        const std::vector<packed_tile> tiles = lay_out(work.a.rows, work.schedule.side);
+        const packed_tile &last = tiles.back();
+        if (const cudaError_t error = reserve_packed(kept, last.offset + last.rows * last.columns))
+            return bench_cuda_error(error);
+        repack(tiles, work.a, kept.packed, true);
+        factorization f(kept, tiles, Early);
         const double start = bench_now();
         cholesky_steps(work.a.rows, &work.schedule, submit_step, &f);
         f.context.finalize();
         *seconds = bench_now() - start;
+        repack(tiles, work.a, kept.packed, false);
         return !f.error && *f.kept.bad_minor ? "a pivot was not positive" : f.error;
     });
 }
@@ -136,6 +182,7 @@ void destroy(const bench_job *, void *state) {
         if (engine) engine->destroy(engine);
     if (kept->downloads) (void)cudaStreamDestroy(kept->downloads);
     (void)cudaFreeHost(kept->bad_minor);
+    (void)cudaFreeHost(kept->packed);
     delete kept;
 }
 

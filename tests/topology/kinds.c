@@ -68,6 +68,7 @@ TEST(a_prefetch_reaches_cuda) {
     assert_int_equal(cudaDeviceGetAttribute(&supported, cudaDevAttrConcurrentManagedAccess, info.gpu),
                      cudaSuccess);
     skip_unless(supported);
+    assert_int_equal(cudaSetDevice(info.gpu), cudaSuccess); /* the query below needs a current context */
     void *memory = NULL;
     hd_stream own;
     OK(hd_stream_create(t->team, 0, 0, &own));
