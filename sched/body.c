@@ -50,7 +50,7 @@ static void run_guarded(task *self, hd_call *call) {
     for (size_t i = 0; i < self->uses.count; i++) {
         const use *const each = &self->uses.at[i];
         if (each->mode == HD_WRITE)
-            each->replica->stamp.length = each->is_part || each->is_range ? SIZE_MAX : each->bytes;
+            each->replica->stamp.length = each->lacks_length || each->is_range ? SIZE_MAX : each->bytes;
     }
     if (!self->outcome && self->kind == TASK_BODY) {
         if (self->inherits_length)
@@ -122,8 +122,9 @@ int hd_set_bytes(const hd_call *call, size_t number, size_t bytes) {
     if (!found) return 1;
     if (!(call->task->uses.at[found->first].mode & HD_WRITE))
         return hd_fail(call, "it set the length of '%s', which it only reads", found->data->name);
-    if (found->is_part || found->is_range || found->data->operation)
-        return hd_fail(call, "it set the length of '%s', and parts, shards and reductions have none",
+    if (found->lacks_length || found->is_range || found->data->operation)
+        return hd_fail(call,
+                       "it set the length of '%s', and partitioned data, shards and reductions have none",
                        found->data->name);
     if (bytes > found->data->capacity)
         return hd_fail(call, "it set the length of '%s' to %zu bytes, past the capacity of %zu",

@@ -108,6 +108,20 @@ static hd_status check_outputs_apart(const collective_plan *plan) {
     return HD_OK;
 }
 
+static hd_status check_one_view(const collective_plan *plan) {
+    for (size_t i = 0; i < 2 * plan->ranks; i++)
+        for (size_t k = 0; k < i; k++) {
+            datum *const a = (i % 2 ? plan->outputs : plan->inputs)[i / 2].data;
+            datum *const b = (k % 2 ? plan->outputs : plan->inputs)[k / 2].data;
+            if (a && b && datum_whole(a) == datum_whole(b) && a->part_of != b->part_of)
+                return error_set(HD_ERR_INVALID,
+                                 "it uses '%s' as a whole and in parts, or through two partitions; "
+                                 "a task on either view gets the values by itself",
+                                 datum_whole(a)->name);
+        }
+    return HD_OK;
+}
+
 static void cut_evenly(collective_plan *plan, const datum *whole) {
     size_t unit = plan->how ? plan->how->element_bytes : whole->shape.element_bytes;
     if (plan->bytes % unit) unit = 1;
@@ -169,5 +183,6 @@ hd_status plan_find_data(const hd_collective_desc *desc, collective_plan *plan) 
     if (!status)
         status = find_side(plan, "output", kinds[plan->kind].outputs, outputs, plan->outputs, &whole);
     if (!status) status = check_outputs_apart(plan);
+    if (!status) status = check_one_view(plan);
     return status || !whole ? status : cut(plan, whole);
 }

@@ -85,6 +85,7 @@ hd_status datum_create(hd_runtime *rt, const hd_data_desc *given, datum **made) 
     if (!self) return error_no_memory();
     self->capacity = desc.bytes;
     self->first_length = memory.stamp.length = desc.length ? desc.length : desc.bytes;
+    self->may_be_short = self->first_length < self->capacity;
     self->shape = desc.shape;
     self->memory = (hd_memory_kind)desc.memory;
     self->wrapped = desc.host;

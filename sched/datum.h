@@ -27,6 +27,7 @@ struct datum {
     struct partition *part_of;           /* of a part; only to compare with, once the partition is gone */
     datum *whole;                        /* of a part */
     struct partition *view;              /* of a whole: the partition that has the values now, if any */
+    bool may_be_short;                   /* it could be given a length, before it had partitions */
     const struct partition *view_wanted; /* by the task being checked */
     LIST_HEAD(partition_list, partition) partitions;
     datum *reduces_into; /* of a task's private array, until that task is in the graph */
@@ -54,6 +55,7 @@ static inline size_t datum_row_bytes(const datum *self) {
     return self->shape.columns * self->shape.element_bytes;
 }
 static inline bool datum_has_gaps(const datum *self) { return self->shape.pitch > datum_row_bytes(self); }
+static inline datum *datum_whole(datum *self) { return self->part_of ? self->whole : self; }
 static inline int datum_home_device(const datum *self) { return self->wrapped ? self->home.device : HD_HOST; }
 /* A part has the gaps of its whole only at home. */
 static inline size_t datum_pitch_in(const datum *self, const buffer *replica) {

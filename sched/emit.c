@@ -131,8 +131,7 @@ void task_emit(task *self) {
     if (self->kind == TASK_UNWRAP) ready_unwrap(self);
     if (self->abandoned)
         task_finish(self);
-    else if (self->outcome && self->kind == TASK_STEP)
-        give_up(self, self->outcome, false);
+
     else if (lost_input(self))
         give_up(self, failure_hold(lost_input(self)), true);
     else if (!working_set_prepare(self))

@@ -56,7 +56,13 @@ int use_location(const hd_team *team, const use *wanted, int site) {
     if (wanted->where >= HD_HOST) return wanted->where;
     if (wanted->where == AT_SITE && (!wanted->in_place || site == HD_HOST)) return site;
     const buffer *const source = replica_best_source(team, data, site);
-    if (!source || wanted->where == AT_BEST) return source ? source->device : site;
+    /* Zeros are made where they are wanted, unless a range is wanted of more than fits there. */
+    if (!source)
+        return site != HD_HOST && wanted->is_partial &&
+                       data->capacity > team->devices[site]->memory.capacity / 4
+                   ? HD_HOST
+                   : site;
+    if (wanted->where == AT_BEST) return source->device;
     for (uint64_t left = datum_is_on(data, site) ? 0 : data->on_devices; left; left &= left - 1)
         if (link_is_direct(team, site, __builtin_ctzll(left)))
             return source->device != HD_HOST && link_is_direct(team, site, source->device)

@@ -37,10 +37,6 @@ static void insert(task *self, int site, point (*emit)(task *)) {
     if (!self) return;
     self->site = site;
     self->emit = emit;
-    if (views_clash(self))
-        self->outcome =
-            failure_new(HD_ERR_INVALID,
-                        "'%s' uses a datum as a whole and in parts, or through two partitions", self->name);
     graph_insert(self);
 }
 
@@ -67,7 +63,7 @@ static point end_with_writes(task *self) {
 
 static point emit_overwrite(task *self) {
     const use *const only = &self->uses.at[0];
-    zero_emit(self->rt->team, only->replica, 0, only->is_part ? SIZE_MAX : only->data->capacity,
+    zero_emit(self->rt->team, only->replica, 0, only->lacks_length ? SIZE_MAX : only->data->capacity,
               task_is_urgent(self));
     return end_with_writes(self);
 }
@@ -86,7 +82,7 @@ static point emit_copy(task *self) {
                             .urgent = task_is_urgent(self)};
     request.row_bytes = datum_row_bytes(request.to.pitch ? to->data : from->data);
     if (to->mode == HD_WRITE)
-        zero_emit(self->rt->team, to->replica, 0, to->is_part ? SIZE_MAX : to->data->capacity,
+        zero_emit(self->rt->team, to->replica, 0, to->lacks_length ? SIZE_MAX : to->data->capacity,
                   request.urgent);
     copy_emit(self->rt->team, &request);
     return end_with_writes(self);

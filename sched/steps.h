@@ -34,12 +34,13 @@ datum *step_temporary(const step_context *context, size_t bytes);
 void step_discard(const step_context *context, datum *temporary);
 
 /* Begins a new, valid version of the datum on a device, of full length and with unspecified bytes. */
-void step_overwrite(const step_context *context, int device, datum *data);
-/* Copies a range, straight from the best replica of the source, into the replica on `device`.
+void step_overwrite(const step_context *context, int number, datum *data);
+/* Copies a range, straight from the best replica of the source, into the replica on device `number`.
  * A copy that covers all of `to` overwrites it. */
-void step_copy(const step_context *context, int device, datum *to, size_t to_offset, range from);
-/* On `device`, or ANY_DEVICE: into = into combined with from. The two may not be ranges of one datum. */
-void step_combine(const step_context *context, int device, const struct operation *how, range into,
+void step_copy(const step_context *context, int number, datum *to, size_t to_offset, range from);
+/* On device `number`, or ANY_DEVICE: into = into combined with from. The two may not be ranges of one datum.
+ */
+void step_combine(const step_context *context, int number, const struct operation *how, range into,
                   range from);
 
 /* A step that emits its own ops, with use i on devices[i]. When `emit` is called, each use's `replica` is

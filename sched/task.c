@@ -37,10 +37,11 @@ use *task_add_use(task *self, datum *data, uint32_t mode) {
                        .first = (uint32_t)(repeat ? data->seen_at : self->uses.count),
                        .where = AT_SITE,
                        .own_mode = (uint8_t)mode,
-                       .is_part = data->part_of};
+                       .lacks_length = data->part_of || !LIST_EMPTY(&data->partitions)};
     if (self->uses.count == self->uses.capacity && !grow_uses(self)) return NULL;
     self->uses.at[self->uses.count++] = added;
     self->uses.at[added.first].mode |= added.own_mode;
+    data->may_be_short |= mode & HD_WRITE && !added.lacks_length;
     data->seen_by = self->slot.id;
     data->seen_at = added.first;
     data->references++;

@@ -40,14 +40,14 @@ typedef struct use {
     uint64_t next_order;  /* of the next task that uses the datum */
     uint32_t first;       /* the task's first use of this datum, which stands for them all */
     int32_t where;
-    uint8_t mode;     /* of all the uses that it stands for: 0 in a repeat */
-    uint8_t own_mode; /* of this one */
-    bool is_range;    /* it has an offset and bytes of its own, and no length */
-    bool is_partial;  /* it touches only that range */
-    bool reads_halo;  /* and the halo's rows around it */
-    bool is_part;     /* of a partition, which has no length */
-    bool in_place;    /* a peer's replica will do */
-    bool stays_valid; /* even if the task fails */
+    uint8_t mode;      /* of all the uses that it stands for: 0 in a repeat */
+    uint8_t own_mode;  /* of this one */
+    bool is_range;     /* it has an offset and bytes of its own, and no length */
+    bool is_partial;   /* it touches only that range */
+    bool reads_halo;   /* and the halo's rows around it */
+    bool lacks_length; /* it is a part, or has partitions */
+    bool in_place;     /* a peer's replica will do */
+    bool stays_valid;  /* even if the task fails */
 } use;
 
 /* What its op reads when it runs comes first, on few cache lines. */
@@ -177,7 +177,7 @@ void task_emit(task *self);
 void bind_accesses(const task *self, op *work);
 void bind_access(const task *self, size_t use_index, op *work);
 /* A mark, not yet emitted, whose retirement finishes the task. NULL if the team has faulted. */
-op *bind_last_op(task *self, int device);
+op *bind_last_op(task *self, int number);
 
 /* ---- body.c; these run without the lock ---- */
 

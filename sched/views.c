@@ -7,6 +7,7 @@
 /* A switch's arguments. Its use 0 is the whole, and the others are the parts. */
 typedef struct view_switch {
     bool to_parts, keep_values;
+    bool via_home;    /* a device has only the length's bytes, and the parts must not bring others home */
     int wanted_on;    /* where the task behind it will run, as far as that is known */
     size_t offsets[]; /* of each part in the whole */
 } view_switch;
@@ -50,7 +51,7 @@ static void place_switch(task *self) {
     }
     const bool moves_values = how->keep_values && has_values && !lost_source(self);
     const int holder = holders ? __builtin_ctzll(holders) : HD_HOST;
-    self->site = how->to_parts                  ? (whole->home_is_valid ? HD_HOST : holder)
+    self->site = how->to_parts                  ? (whole->home_is_valid || how->via_home ? HD_HOST : holder)
                  : how->wanted_on == ANY_DEVICE ? holder
                                                 : how->wanted_on;
     if (self->site == HD_HOST || whole->memory) self->site = datum_home_device(whole);
@@ -95,16 +96,21 @@ static point emit_switch(task *self) {
         last->run = task_run; /* which passes validity from what it reads to what it writes */
     }
     failure *const lost = failure_hold(lost_source(self));
+    bool fenced = false;
     for (size_t i = 0; i < self->uses.count; i++) {
         const use *const each = &self->uses.at[i];
         /* The homes of the two views are the same memory, so the new one's users follow all of the old one's.
          */
         if (each->data->wrapped) op_write(last, &each->data->home);
+        fenced |= point_pending(each->data->fence);
+        op_after(last, each->data->fence);
         if (moves_values) op_access(last, each->replica, 0, SIZE_MAX, !is_source(self, i));
         if (is_source(self, i) || !moves_values) replicas_drop(each->data, is_source(self, i) ? NULL : lost);
     }
     failure_drop(lost);
-    return line ? op_emit(last, line) : op_emit_alone(last, RUN_UNDER_LOCK);
+    const point switched = line ? op_emit(last, line) : op_emit_alone(last, RUN_UNDER_LOCK);
+    for (size_t i = 0; fenced && i < self->uses.count; i++) self->uses.at[i].data->fence = switched;
+    return switched;
 }
 
 static task *make_switch(hd_runtime *rt, const partition *parts, view_switch wanted) {
@@ -150,13 +156,17 @@ void views_switch(hd_runtime *rt, datum *whole, partition *view, const task *nex
     if (whole->view)
         insert_switch(rt, whole->view, (view_switch){.keep_values = keep_values, .wanted_on = wanted_on},
                       next);
-    if (view) insert_switch(rt, view, (view_switch){.to_parts = true, .keep_values = true}, next);
+    if (view)
+        insert_switch(rt, view,
+                      (view_switch){.to_parts = true,
+                                    .keep_values = true,
+                                    .via_home = whole->wrapped && whole->may_be_short},
+                      next);
+    whole->may_be_short = false;
     whole->view = view;
 }
 
-static datum *whole_of(const use *wanted) {
-    return wanted->data->part_of ? wanted->data->whole : wanted->data;
-}
+static datum *whole_of(const use *wanted) { return datum_whole(wanted->data); }
 
 void views_enter(const task *self) {
     for (size_t i = 0; i < self->uses.count; i++) {

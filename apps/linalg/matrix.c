@@ -42,7 +42,6 @@ static void times(matrix m, matrix_part part, const double *x, double *y) {
     for (size_t i = 0; i < m.rows; i++) {
         const size_t start = row_start(part, i), end = row_end(m, part, i);
         double sum = 0;
-#pragma omp simd reduction(+ : sum)
         for (size_t j = start; j < end; j++) sum += m.at[i * m.columns + j] * x[j];
         y[i] = sum;
     }

@@ -21,7 +21,7 @@ add_executable(test_random_graphs)
 target_link_libraries(test_random_graphs PRIVATE heddle_random_graphs heddle_test_support heddle::heddle)
 
 set(topics acquire collective_graph collectives conduct copies counters data devices failure groups growth handles memory openmp order
-           pipeline_flow pipeline_items placement pressure shapes shuffle state streams tasks threads window)
+           pipeline_flow pipeline_items placement pressure shapes shuffle state streams tasks threads views window)
 list(APPEND topics arrays eviction mistakes partitions reductions residence)
 if(NOT HEDDLE_SANITIZE)
   list(APPEND topics large)

@@ -44,7 +44,8 @@ typedef struct hd_partition {
 /* Tasks may use the whole, or the parts of any of its partitions, in any order; a single task keeps to one of
  * these views. Going from one view to another moves the data, and if any of it is invalid, all of it is.
  * A part of wrapped memory lies in place there, with the whole's pitch, and has no gaps anywhere else.
- * The partition lasts until it is destroyed, or the whole is unwrapped or freed. */
+ * The partition, and the pointer to it, last until it is destroyed or the whole is unwrapped or freed.
+ * Meanwhile no task can set the whole's length, and a change of view resets that to the capacity. */
 HD_API hd_status hd_partition_create_sized(hd_runtime *rt, hd_data whole, const hd_partition_desc *desc,
                                            size_t size, const hd_partition **partition);
 /* The whole keeps the values. Never waits. */

@@ -240,8 +240,8 @@ TEST(invalidity_passes_between_parts_that_do_not_overlap) {
 
 TEST(a_change_of_view_resets_the_length) {
     const hd_data whole = alloc_words(t);
-    const hd_part *parts = new_partition(t, whole, (hd_partition_desc){.columns = {.size = 40}})->parts;
     SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(whole)}, .add = 5, .length = 40);
+    const hd_part *parts = new_partition(t, whole, (hd_partition_desc){.columns = {.size = 40}})->parts;
     DATUM_IS(t, parts[0].data, 5);
     hd_view view;
     OK(hd_acquire(t->rt, hd_read(whole), &view));
