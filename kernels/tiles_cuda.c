@@ -95,10 +95,30 @@ static tile_error syrk(tile_engine *self, tile c, tile a) {
                                      &minus_one, a.at, a.stride, &one, c.at, c.stride));
 }
 
-static tile_error trsm(tile_engine *self, tile b, tile l) {
+static tile_error trsm_at_once(tile_engine *self, tile b, tile l) {
     return from_blas(api.cublasDtrsm(blas_of(self), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_T,
                                      CUBLAS_DIAG_NON_UNIT, b.columns, b.rows, &one, l.at, l.stride, b.at,
                                      b.stride));
+}
+
+static tile block_of(tile whole, int row, int column, int rows, int columns) {
+    return (tile){whole.at + (size_t)row * (size_t)whole.stride + column, rows, columns, whole.stride};
+}
+
+static tile_error trsm_by_halves(tile_engine *self, tile b, tile l) {
+    enum { LEAF = 512 };
+    if (l.rows <= LEAF) return trsm_at_once(self, b, l);
+    const int first = l.rows / 2, rest = l.rows - first;
+    const tile left = block_of(b, 0, 0, b.rows, first), right = block_of(b, 0, first, b.rows, rest);
+    tile_error error = trsm_by_halves(self, left, block_of(l, 0, 0, first, first));
+    if (!error) error = gemm(self, right, left, block_of(l, first, 0, rest, first));
+    return error ? error : trsm_by_halves(self, right, block_of(l, first, first, rest, rest));
+}
+
+/* By halves, most of the work is gemm's. That takes more launches, which only large tiles repay. */
+static tile_error trsm(tile_engine *self, tile b, tile l) {
+    enum { LARGEST_AT_ONCE = 2048 };
+    return (l.rows > LARGEST_AT_ONCE ? trsm_by_halves : trsm_at_once)(self, b, l);
 }
 
 /* Only a larger tile than any before it frees, which waits for the device. */

@@ -21,9 +21,9 @@ typedef struct cholesky_setup {
 } cholesky_setup;
 
 static const cholesky_case small = {16384, false, {"1024,2048", "left,rows,right", "prefetch+panel"}};
-static const cholesky_case large = {32768, false, {"1024,2048", "left,rows,right", "prefetch+panel"}};
+static const cholesky_case large = {32768, false, {"1024,2048,3072", "left,rows,right", "prefetch+panel"}};
 static const cholesky_case small_half = {16384, true, {"1024,2048", "left,left/1", "prefetch+panel"}};
-static const cholesky_case large_half = {32768, true, {"1024,2048", "left", "prefetch+panel"}};
+static const cholesky_case large_half = {32768, true, {"2048,3072", "left", "prefetch+panel"}};
 
 static const bench_case cases[] = {
     {"16384", &small, NULL},
@@ -70,13 +70,14 @@ static bench_error run_heddle(const bench_job *job, void *untyped, double *secon
 static const bench_ops cholesky_heddle = {sizeof(heddle_state), NULL, run_heddle, close_heddle};
 
 static bench_error load_cudastf(const char *impl, const bench_ops **ops) {
-    return cudastf_load(strcmp(impl, "cudastf") == 0 ? "cholesky" : "cholesky-early", ops);
+    (void)impl;
+    return cudastf_load("cholesky", ops);
 }
 
 static const bench_impl impls[] = {
     {"heddle", .ops = &cholesky_heddle},
     {"cudastf", .load = load_cudastf, .needs_gpu = true},
-    {"cudastf-early", .load = load_cudastf, .needs_gpu = true},
+
     {"cusolver", .ops = BENCH_WITH_CUBLAS(&cholesky_cusolver), .needs_gpu = true},
 };
 

@@ -123,8 +123,8 @@ const bench_ops on_graphs = {sizeof(resources), create, run<graph_backend>, dest
 extern "C" __attribute__((visibility("default"))) const bench_ops *heddle_cudastf_ops(const char *impl) {
     if (std::strcmp(impl, "cudastf") == 0) return &on_streams;
 #if HEDDLE_HAVE_CUBLAS
-    if (std::strcmp(impl, "cholesky") == 0) return cudastf_cholesky_ops(false);
-    if (std::strcmp(impl, "cholesky-early") == 0) return cudastf_cholesky_ops(true);
+    if (std::strcmp(impl, "cholesky") == 0) return cudastf_cholesky_ops();
+
 #endif
     return std::strcmp(impl, "cudastf-graph") == 0 ? &on_graphs : nullptr;
 }

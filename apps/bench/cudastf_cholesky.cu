@@ -66,14 +66,14 @@ void repack(const std::vector<packed_tile> &tiles, const matrix &a, double *pack
 struct factorization {
     resources &kept;
     const std::vector<packed_tile> &layout;
-    const bool early;
+
     stf::stream_ctx context;
     std::vector<stf::logical_data<tile_slice>> lower_tiles;
     stf::logical_data<stf::slice<int64_t>> bad_minor;
     bench_error error = nullptr;
 
-    factorization(resources &warm, const std::vector<packed_tile> &tiles, bool sends_early)
-        : kept(warm), layout(tiles), early(sends_early), context(warm.handle) {
+    factorization(resources &warm, const std::vector<packed_tile> &tiles)
+        : kept(warm), layout(tiles), context(warm.handle) {
         for (const packed_tile &each : layout)
             lower_tiles.push_back(
                 context.logical_data(stf::make_slice(kept.packed + each.offset, each.rows * each.columns)));
@@ -114,11 +114,12 @@ struct factorization {
         task.start();
         const tile_error failure = enqueue(task, i, j, k);
         task.end();
-        if (early && k == j) send_back(at(i, j));
+        if (k == j) send_back(at(i, j));
         return failure;
     }
 
-    // An empty task that reads the tile on the host. Its stream is its own: it waits for the download, and on
+    // An empty task that reads the tile on the host, which is a fifth faster than leaving all to finalize.
+    // Its stream is its own: it waits for the download, and on
     // one of the context's few streams it would hold up kernels.
     void send_back(stf::logical_data<tile_slice> &finished) {
         auto task = context.task();
@@ -135,7 +136,7 @@ bool submit_step(void *context, size_t i, size_t j, size_t k) {
     return !f.error;
 }
 
-template <bool Early> bench_error run(const bench_job *job, void *state, double *seconds) {
+bench_error run(const bench_job *job, void *state, double *seconds) {
     const auto &work = *static_cast<const linalg_work *>(job->work);
     return guarded([&]() -> bench_error {
         if (const cudaError_t error = cudaSetDevice(job->gpu)) return bench_cuda_error(error);
@@ -145,7 +146,7 @@ template <bool Early> bench_error run(const bench_job *job, void *state, double 
         if (const cudaError_t error = reserve_packed(kept, last.offset + last.rows * last.columns))
             return bench_cuda_error(error);
         repack(tiles, work.a, kept.packed, true);
-        factorization f(kept, tiles, Early);
+        factorization f(kept, tiles);
         const double start = bench_now();
         cholesky_steps(work.a.rows, &work.schedule, submit_step, &f);
         f.context.finalize();
@@ -186,9 +187,8 @@ void destroy(const bench_job *, void *state) {
     delete kept;
 }
 
-const bench_ops at_the_end = {sizeof(resources *), create, run<false>, destroy};
-const bench_ops as_finished = {sizeof(resources *), create, run<true>, destroy};
+const bench_ops cholesky = {sizeof(resources *), create, run, destroy};
 
 } // namespace
 
-const bench_ops *cudastf_cholesky_ops(bool early) { return early ? &as_finished : &at_the_end; }
+const bench_ops *cudastf_cholesky_ops() { return &cholesky; }

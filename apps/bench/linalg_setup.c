@@ -163,7 +163,7 @@ int linalg_compare(const bench_comparison *comparison, const char *about, int ar
         {"case", "LIST", cholesky ? "any of 16384,16384-half,32768,32768-half (default all)" : "16384",
          .text = &choice.cases},
         {"impl", "LIST",
-         cholesky ? "any of heddle,cudastf,cudastf-early,cusolver (default all that can run)"
+         cholesky ? "any of heddle,cudastf,cusolver (default all that can run)"
                   : "any of heddle,resident,cublasxt (default all that can run)",
          .text = &choice.impls},
         {"runs", "N", "timed runs after the sweep and a warm-up (default 3)", .number = &choice.runs,

@@ -14,8 +14,8 @@ typedef struct linalg_work {
 
 extern const bench_ops cholesky_cusolver, matmul_resident, matmul_cublasxt;
 
-/* For the module's entry. With `early`, each finished tile is sent back at once, and not by finalize. */
-const bench_ops *cudastf_cholesky_ops(bool early);
+/* For the module's entry.  */
+const bench_ops *cudastf_cholesky_ops(void);
 
 #if HEDDLE_HAVE_CUBLAS
 #define BENCH_WITH_CUBLAS(address) address

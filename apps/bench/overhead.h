@@ -19,7 +19,7 @@ static inline double overhead_per_task(const void *work, double seconds) {
 
 extern const bench_ops overhead_heddle, overhead_cuda;
 
-/* Loads "cudastf", "cudastf-graph", "cholesky" or "cholesky-early" from the module, which stays loaded. */
+/* Loads "cudastf", "cudastf-graph" or "cholesky" from the module, which stays loaded. */
 bench_error cudastf_load(const char *impl, const bench_ops **ops);
 
 /* The module's one export, by this name. It gives NULL for an impl that it lacks. */

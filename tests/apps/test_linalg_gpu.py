@@ -16,7 +16,7 @@ class Gpu(linalg.LinalgTest):
         self.assertEqual([impl for _, impl in rows], ["heddle", "resident", "cublasxt"])
         rows, notes = self.bench("cholesky", "--size", 1100, "--tile", 128, "--case", "16384,16384-half",
                                  "--devices", "cuda:0")
-        optional = [] if "without CUDASTF" in notes else ["cudastf", "cudastf-early"]
+        optional = [] if "without CUDASTF" in notes else ["cudastf"]
         self.assertEqual([impl for _, impl in rows], ["heddle", *optional, "cusolver", "heddle"])
 
 
