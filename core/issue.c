@@ -91,7 +91,7 @@ static void issue_op(stream *self, op *work) {
 }
 
 static bool may_share_record(stream *self, const op *work) {
-    const op *const next = self->unissued.head;
+    const op *const next = self->unissued;
     return work->brief && self->line.device->backend->is_cuda && next && next->brief && !next->waits.count &&
            slot_is_free(self, next);
 }
@@ -123,15 +123,15 @@ static void publish_record(stream *self, uint64_t first, const op *last) {
 }
 
 size_t stream_issue(stream *self) {
-    op *work = self->unissued.head;
+    op *work = self->unissued;
     if (!work || !waits_can_be_issued(self, work) || !slot_is_free(self, work)) return 0;
     device *const target = self->line.device;
     if (!self->native) check(self, work, target->backend->stream_create(target, self->urgent, &self->native));
     const uint64_t first = work->point.sequence;
     do {
-        work = queue_pop(&self->unissued);
-        queue_push(&self->issued, work);
-        if (self->unissued.head) op_prefetch(self->unissued.head, false);
+        work = self->unissued;
+        self->unissued = work->next;
+        if (self->unissued) op_prefetch(self->unissued, false);
         if (self->native) issue_op(self, work);
     } while (work->point.sequence - first + 1 < OPS_PER_RECORD && may_share_record(self, work));
     publish_record(self, first, work);
@@ -140,7 +140,7 @@ size_t stream_issue(stream *self) {
 
 /* A GPU keeps up with brief ops, so one query of a recent record usually stands for all before it. */
 static bool skip_ahead(stream *self) {
-    if (!self->issued.head->brief || self->record_before_last <= self->reached) return false;
+    if (!self->unfinished.head->brief || self->record_before_last <= self->reached) return false;
     void *const event = slot_at(self, self->record_before_last)->event;
     bool reached = false;
     if (!event || self->line.device->backend->query(event, &reached) || !reached) return false;
@@ -183,15 +183,16 @@ static void read_stopwatch(stream *self, op *work) {
 }
 
 bool stream_poll(stream *self, bool hurried) {
-    if (!self->issued.head) return false;
-    op_queue finished = {0};
+    if (!stream_has_issued(self)) return false;
     const bool may_ask = !(skip_ahead(self) && hurried);
-    while (self->issued.head && has_run(self, self->issued.head, may_ask) &&
-           causes_reported(self, self->issued.head)) {
-        op *const work = queue_pop(&self->issued);
+    op_queue finished = {.head = self->unfinished.head};
+    for (op *work = finished.head; work != self->unissued; work = work->next) {
+        if (!has_run(self, work, may_ask) || !causes_reported(self, work)) break;
         if (work == self->stopwatch_user) read_stopwatch(self, work);
-        queue_push(&finished, work);
+        finished.last = work;
     }
-    if (finished.head) team_report_finished(self->line.device->team, finished);
-    return finished.head;
+    if (!finished.last) return false;
+    self->unfinished.head = finished.last->next;
+    team_report_finished(self->line.device->team, finished);
+    return true;
 }

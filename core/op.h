@@ -133,9 +133,10 @@ struct op {
     hd_team *team;
     op_kind kind;
     int device;
-    bool brief;    /* expected to take no longer than its launch */
-    bool measure;  /* fill in the two times, if that is convenient */
-    bool announce; /* poke the team once it is recorded */
+    bool brief;     /* expected to take no longer than its launch */
+    bool measure;   /* fill in the two times, if that is convenient */
+    bool leads_run; /* it heads a batch whose ops are all for one stream */
+    bool announce;  /* poke the team once it is recorded */
     runner runs;
     void (*run)(op *self, void *cuda_stream); /* OP_RUN; without the lock, unless RUN_UNDER_LOCK */
     void *owner;
@@ -174,19 +175,13 @@ typedef struct op_queue {
     op *head, *last;
 } op_queue;
 
-static inline void queue_push(op_queue *queue, op *work) {
-    work->next = NULL;
+static inline void queue_append(op_queue *queue, op_queue more) {
+    more.last->next = NULL;
     if (queue->head)
-        queue->last->next = work;
+        queue->last->next = more.head;
     else
-        queue->head = work;
-    queue->last = work;
-}
-
-static inline op *queue_pop(op_queue *queue) {
-    op *const work = queue->head;
-    queue->head = work->next;
-    return work;
+        queue->head = more.head;
+    queue->last = more.last;
 }
 
 /* Ops pass between threads without a lock, on a stack of batches. */

@@ -22,7 +22,8 @@ typedef struct stream {
 
     /* These belong to the device's thread. */
     _Alignas(CACHE_LINE) void *native;
-    op_queue unissued, issued;
+    op_queue unfinished; /* only read while its ops are issued: a write would wait for the binder's cache */
+    op *unissued;        /* the first of those */
     uint64_t reached, record_before_last, next_spare;
     bool is_active;
     struct stream *next_active;
@@ -44,6 +45,8 @@ const char *event_take(device *target, bool timed, void **event);
 /* On the device's thread, when the team stops. */
 void streams_close(device *target);
 void streams_free(device *target);
+
+static inline bool stream_has_issued(const stream *self) { return self->unfinished.head != self->unissued; }
 
 /* On the device's thread. It gives the number of ops issued. */
 size_t stream_issue(stream *self);

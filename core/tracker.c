@@ -105,7 +105,7 @@ void stamp_set(stamp *target, failure *invalid, size_t length) {
         target->invalid = failure_hold(invalid);
         target->seniority = invalid ? UINT64_MAX : 0;
     }
-    target->length = length;
+    if (target->length != length) target->length = length; /* a needless write would take the cache line */
 }
 
 void stamp_spoil(stamp *target, failure *invalid, const op *writer) {

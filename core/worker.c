@@ -21,7 +21,9 @@ static void send_outbox(device *target) {
 }
 
 void device_post(device *target, op *work) {
-    queue_push(&target->outbox, work);
+    op *const first = target->outbox.head ? target->outbox.head : work;
+    first->leads_run = first == work || (first->leads_run && first->point.line == work->point.line);
+    queue_append(&target->outbox, (op_queue){work, work});
     target->team->full_outboxes |= UINT64_C(1) << target->number;
     if (++target->in_outbox == OPS_PER_BATCH) send_outbox(target);
 }
@@ -51,10 +53,13 @@ static bool sort_inbox(device *target) {
     if (!atomic_load(&target->inbox)) return false;
     bool ran = false;
     for (op *work = channel_drain(&target->inbox), *next; work; work = next) {
-        next = work->next;
+        op *const last =
+            work->leads_run ? work->last_in_batch : work; /* walking a run would miss the cache at each op */
+        next = last->next;
         stream *const destination = work->point.line->stream;
         if (destination) {
-            queue_push(&destination->unissued, work);
+            queue_append(&destination->unfinished, (op_queue){work, last});
+            if (!destination->unissued) destination->unissued = work;
             activate(target, destination);
         } else {
             op_run_alone(work);
@@ -75,8 +80,8 @@ static bool poll_all(device *target, bool hurried, bool *must_poll_again) {
     for (stream **link = &target->active; *link;) {
         stream *const each = *link;
         finished |= stream_poll(each, hurried);
-        *must_poll_again |= each->issued.head && target->backend->is_cuda;
-        each->is_active = each->issued.head || each->unissued.head;
+        *must_poll_again |= stream_has_issued(each) && target->backend->is_cuda;
+        each->is_active = each->unfinished.head;
         if (each->is_active)
             link = &each->next_active;
         else

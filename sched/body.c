@@ -49,13 +49,14 @@ static void run_guarded(task *self, hd_call *call) {
     judge(self, call->work);
     for (size_t i = 0; i < self->uses.count; i++) {
         const use *const each = &self->uses.at[i];
-        if (each->mode == HD_WRITE)
-            each->replica->stamp.length = each->lacks_length || each->is_range ? SIZE_MAX : each->bytes;
+        const size_t full = each->lacks_length || each->is_range ? SIZE_MAX : each->bytes;
+        if (each->mode == HD_WRITE && each->replica->stamp.length != full) each->replica->stamp.length = full;
     }
     if (!self->outcome && self->kind == TASK_BODY) {
         if (self->inherits_length)
             self->uses.at[1].replica->stamp.length = self->uses.at[0].replica->stamp.length;
-        self->outcome = call_body(call, run_body);
+        failure *const outcome = call_body(call, run_body);
+        if (outcome) self->outcome = outcome; /* a needless write would take the cache line */
     }
     for (size_t i = 0; i < self->uses.count; i++) {
         const use *const each = &self->uses.at[i];

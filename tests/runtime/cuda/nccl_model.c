@@ -68,7 +68,7 @@ const char *__wrap_nccl_issue(nccl_clique *self, const nccl_call *calls, size_t 
         atomic_store(&self->failed, true);
         return "out of order";
     }
-    for (const nccl_call *call = calls; !error && call < calls + count; call++) {
+    for (const nccl_call *call = calls; count && !error && call < calls + count; call++) {
         if (call->verb >= NCCL_SEND)
             error = run_transfer(call, calls, count);
         else
