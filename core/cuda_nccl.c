@@ -1,18 +1,33 @@
-/* The few entry points that are needed have not changed since NCCL 2.7, so they are declared here, and a
- * build needs no NCCL. */
+/* The few entry points that are needed have not changed since NCCL 2.7, or across processes 2.14, so they are
+ * declared here, and a build needs no NCCL. */
 #include "cuda_nccl.h"
 
 #include "stream.h"
+#include "topology.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <sched.h>
 #include <stdio.h>
+#include <unistd.h>
 
 typedef struct ncclComm *communicator;
+
+/* An ncclConfig_t as version 2.14 had it, which later ones accept. */
+typedef struct settings {
+    size_t size;
+    unsigned magic, version;
+    int blocks, unused;
+} settings;
+
+enum { SYSTEM_ERROR = 2, IN_PROGRESS = 7 };
 
 /* Each gives an ncclResult_t. */
 static struct {
     const char *(*ncclGetErrorString)(int result);
     int (*ncclCommInitAll)(communicator *made, int count, const int *gpus);
+    int (*ncclGetUniqueId)(nccl_id *made);
+    int (*ncclCommInitRankConfig)(communicator *made, int ranks, nccl_id id, int rank, settings *how);
     int (*ncclCommDestroy)(communicator self);
     int (*ncclCommAbort)(communicator self);
     int (*ncclCommGetAsyncError)(communicator self, int *result);
@@ -36,10 +51,15 @@ static struct {
 static char load_error[MESSAGE_BYTES / 2];
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-static void load(void *library, const char *name, void *function_pointer) {
+static bool load_if_there(void *library, const char *name, void *function_pointer) {
     void *const address = dlsym(library, name);
     memcpy(function_pointer, &address, sizeof address);
-    if (!address) snprintf(load_error, sizeof load_error, "libnccl.so.2 is too old: it lacks %s", name);
+    return address;
+}
+
+static void load(void *library, const char *name, void *function_pointer) {
+    if (!load_if_there(library, name, function_pointer))
+        snprintf(load_error, sizeof load_error, "libnccl.so.2 is too old: it lacks %s", name);
 }
 
 #define LOAD(name) load(library, #name, &nccl.name)
@@ -52,6 +72,8 @@ static void load_all(void) {
     }
     LOAD(ncclGetErrorString);
     LOAD(ncclCommInitAll);
+    LOAD(ncclGetUniqueId);
+    load_if_there(library, "ncclCommInitRankConfig", &nccl.ncclCommInitRankConfig);
     LOAD(ncclCommDestroy);
     LOAD(ncclCommAbort);
     LOAD(ncclCommGetAsyncError);
@@ -77,7 +99,47 @@ const char *nccl_refuses(const hd_team *team, const int *devices, size_t ranks) 
     return *load_error ? load_error : NULL;
 }
 
-static int open_communicators(nccl_clique *self) {
+int64_t nccl_site(const device *gpu) {
+    if (nccl_refuses(gpu->team, &gpu->number, 1) || !nccl.ncclCommInitRankConfig || !gpu->site) return 0;
+    char host[HOST_NAME_MAX + 1] = "";
+    const char *name = getenv("NCCL_HOSTID");
+    if (!name) name = gethostname(host, HOST_NAME_MAX) ? "" : host;
+    const pci_address *const at = &gpu->site->address;
+    uint64_t site = scramble((uint64_t)at->domain << 32 | at->bus << 16 | at->device);
+    for (; *name; name++) site = scramble(site + (unsigned char)*name);
+    return (int64_t)(site >> 2) + 1;
+}
+
+const char *nccl_make_id(nccl_clique *self) {
+    const int result = self->has_id ? 0 : nccl.ncclGetUniqueId(&self->id);
+    self->has_id = !result;
+    return result ? nccl.ncclGetErrorString(result) : NULL;
+}
+
+static hd_team *team_of(const nccl_clique *self) { return self->devices[self->first]->team; }
+
+/* The first error that any communicator has had, once none is busy. */
+static int settle(const nccl_clique *self) {
+    for (size_t rank = 0; rank < self->ranks; rank++) {
+        for (int state = self->devices[rank] ? IN_PROGRESS : 0; state;) {
+            const int result = nccl.ncclCommGetAsyncError(self->communicators[rank], &state);
+            if (result || (state && state != IN_PROGRESS)) return result ? result : state;
+            if (state && team_faulted(team_of(self))) return SYSTEM_ERROR;
+            if (state) sched_yield();
+        }
+    }
+    return 0;
+}
+
+static bool is_error(int result) { return result && result != IN_PROGRESS; }
+
+/* After an error, ending a group launches nothing. */
+static int end_group(const nccl_clique *self, int so_far) {
+    const int ended = nccl.ncclGroupEnd();
+    return is_error(so_far) ? so_far : is_error(ended) ? ended : settle(self);
+}
+
+static int open_in_one_process(nccl_clique *self) {
     int gpus[HD_MAX_DEVICES];
     communicator made[HD_MAX_DEVICES] = {0};
     for (size_t rank = 0; rank < self->ranks; rank++) gpus[rank] = self->devices[rank]->info.gpu;
@@ -86,13 +148,18 @@ static int open_communicators(nccl_clique *self) {
     return result;
 }
 
-static int earlier_error(const nccl_clique *self) {
-    for (size_t rank = 0; rank < self->ranks; rank++) {
-        int earlier = 0;
-        const int result = nccl.ncclCommGetAsyncError(self->communicators[rank], &earlier);
-        if (result || earlier) return result ? result : earlier;
+/* These communicators never block, or a process that has failed would hold the others for ever. */
+static int open_across_processes(nccl_clique *self) {
+    settings how = {.size = sizeof how, .magic = 0xcafebeef, .version = 21400, .blocks = 0};
+    int result = nccl.ncclGroupStart();
+    if (result) return result;
+    for (size_t rank = 0; !is_error(result) && rank < self->ranks; rank++) {
+        if (!self->devices[rank]) continue;
+        worker_enter(self->devices[self->first]->owner, self->devices[rank]);
+        result = nccl.ncclCommInitRankConfig(&self->communicators[rank], (int)self->ranks, self->id,
+                                             (int)rank, &how);
     }
-    return 0;
+    return end_group(self, result);
 }
 
 static int add_to_group(const nccl_clique *self, const nccl_call *call) {
@@ -120,14 +187,13 @@ static int add_to_group(const nccl_clique *self, const nccl_call *call) {
 static int issue_group(const nccl_clique *self, const nccl_call *calls, size_t count) {
     int result = nccl.ncclGroupStart();
     if (result) return result;
-    for (size_t i = 0; !result && i < count; i++) result = add_to_group(self, &calls[i]);
-    const int ended = nccl.ncclGroupEnd(); /* after an error it launches nothing */
-    return result ? result : ended;
+    for (size_t i = 0; !is_error(result) && i < count; i++) result = add_to_group(self, &calls[i]);
+    return end_group(self, result);
 }
 
 /* NCCL visits each GPU, and need not come back to this thread's. */
 static void return_to_own_device(const nccl_clique *self) {
-    device *const own = self->devices[0];
+    device *const own = self->devices[self->first];
     own->owner->entered = NULL;
     worker_enter(own->owner, own);
 }
@@ -141,15 +207,17 @@ static void end_communicators(nccl_clique *self, int (*end)(communicator self)) 
 
 const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count) {
     if (atomic_load(&self->failed)) return self->error;
-    int result = self->communicators[0] ? earlier_error(self) : open_communicators(self);
+    int result = self->communicators[self->first] ? settle(self)
+                 : self->has_id                   ? open_across_processes(self)
+                                                  : open_in_one_process(self);
     if (!result) result = issue_group(self, calls, count);
     if (result) {
         snprintf(self->error, sizeof self->error, "%s", nccl.ncclGetErrorString(result));
         atomic_store(&self->failed, true);
         /* Some ranks may have started and would wait for ever. That also cuts short earlier operations, whose
          * results have been promised, so nothing can be trusted from here on. */
-        if (self->communicators[0])
-            team_fault(self->devices[0]->team, failure_new(HD_ERR_DEVICE, "NCCL failed: %s", self->error));
+        if (self->communicators[self->first])
+            team_fault(team_of(self), failure_new(HD_ERR_DEVICE, "NCCL failed: %s", self->error));
         end_communicators(self, nccl.ncclCommAbort);
     }
     return_to_own_device(self);
@@ -157,6 +225,6 @@ const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count) 
 }
 
 void nccl_close(nccl_clique *self) {
-    end_communicators(self, team_faulted(self->devices[0]->team) ? nccl.ncclCommAbort : nccl.ncclCommDestroy);
+    end_communicators(self, team_faulted(team_of(self)) ? nccl.ncclCommAbort : nccl.ncclCommDestroy);
     return_to_own_device(self);
 }

@@ -38,22 +38,35 @@ typedef struct nccl_call {
     nccl_combine combine;
 } nccl_call;
 
-/* The communicators of some GPUs. The caller fills in the first three fields and zeroes the others. */
+/* By which the processes of a clique find each other. */
+typedef struct nccl_id {
+    char bytes[128];
+} nccl_id;
+
+/* The communicators of some GPUs. The caller fills in the first group of fields and zeroes the others. */
 typedef struct nccl_clique {
-    size_t ranks;
-    device *devices[HD_MAX_DEVICES];
+    size_t ranks, first;             /* the lowest rank in this process */
+    device *devices[HD_MAX_DEVICES]; /* NULL for a rank in another process */
     timeline *streams[HD_MAX_DEVICES];
 
     struct ncclComm *communicators[HD_MAX_DEVICES];
+    bool has_id; /* if it spans processes, it needs that of rank 0 before its first group */
+    nccl_id id;
     atomic_bool failed; /* for good, and `error` says why */
     char error[MESSAGE_BYTES / 2];
 } nccl_clique;
 
 /* Why NCCL cannot serve these devices. Without the lock: it may load the library, which takes a while. */
 const char *nccl_refuses(const hd_team *team, const int *devices, size_t ranks);
+/* Likewise. A number above 0 that two processes share if NCCL would see one GPU; 0 if it cannot use this one
+ * across processes. */
+int64_t nccl_site(const device *gpu);
 
+/* Gives the clique an id, if it has none. */
+const char *nccl_make_id(nccl_clique *self);
 /* On the thread of the first device, once the streams exist and while nothing else is issued to them.
- * Enqueues the calls as one group; the first time, it makes the communicators. */
+ * Enqueues the calls as one group; the first time, it makes the communicators. It may wait for the other
+ * processes to call it too, until the team faults. */
 const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count);
 /* On that thread, when the streams are idle or the team has faulted. */
 void nccl_close(nccl_clique *self);

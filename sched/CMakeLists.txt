@@ -51,6 +51,7 @@ add_library(
   ranks/program.c
   ranks/rounds.c
   ranks/routing.c
+  ranks/seats.c
   recording.c
   recording_args.c
   recording_plan.c

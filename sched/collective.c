@@ -3,6 +3,7 @@
 #include "collective_nccl.h"
 #include "cuda_nccl.h"
 #include "links.h"
+#include "ranks/across.h"
 
 /* A smaller piece takes less time on a link than issuing its copy does. */
 enum { SMALLEST_USEFUL_PIECE = 1024 * 1024, LARGEST_STAR = 3 };
@@ -57,7 +58,8 @@ static bool wants_nccl(const collective_plan *plan, hd_algorithm asked) {
            !(plan->context.rt->team->config.flags & HD_NO_PEER);
 }
 
-static hd_status choose(const collective_plan *plan, const char *why_no_nccl, hd_algorithm *algorithm) {
+static hd_status choose(collective_plan *plan, const char *why_no_nccl, hd_algorithm *algorithm) {
+    if (!why_no_nccl && plan->context.rt->ranks) why_no_nccl = ranks_seat(plan);
     if (!why_no_nccl) why_no_nccl = collective_nccl_refuses_data(plan);
     if (*algorithm == HD_ALGORITHM_NCCL && why_no_nccl)
         return error_set(HD_ERR_UNSUPPORTED, "NCCL cannot run it: %s", why_no_nccl);
@@ -87,10 +89,10 @@ static hd_status plan_and_submit(hd_runtime *rt, const hd_collective_desc *desc,
     hd_algorithm algorithm = (hd_algorithm)desc->algorithm;
     hd_status status = plan_find_ranks(rt, desc, &plan);
     if (status) return status;
-    const char *const why_no_nccl = rt->ranks                       ? "it is not used across processes"
-                                    : !wants_nccl(&plan, algorithm) ? "it is not wanted"
-                                    : rt->team->model               ? "a model cannot time it"
-                                                      : nccl_refuses(rt->team, plan.devices, plan.ranks);
+    const char *const why_no_nccl = !wants_nccl(&plan, algorithm) ? "it is not wanted"
+                                    : rt->team->model             ? "a model cannot time it"
+                                    : rt->ranks                   ? NULL
+                                                : nccl_refuses(rt->team, plan.devices, plan.ranks);
     team_lock(rt->team);
     if (!chosen && !call_current(rt->team)) status = runtime_wait_for_window(rt, "hd_collective");
     if (!status) status = plan_find_data(desc, &plan);

@@ -1,17 +1,28 @@
 /* One thread must issue a whole NCCL group, to streams that belong to several. So each rank's stream gets a
  * mark that waits for its data; behind all marks, an op of the first rank issues the group; and each stream
- * gets a second mark behind that op. Between its marks, a stream's own thread has nothing to issue to it. */
+ * gets a second mark behind that op. Between its marks, a stream's own thread has nothing to issue to it.
+ *
+ * NCCL waits for all ranks and knows nothing of failure. So across ranks each process takes two steps. The
+ * first gets its data ready and then writes its *word*, a small datum that travels like any other. The second
+ * reads all words, and so issues the group on every process or on none, and only when none needs more from
+ * another. The words are used again, which keeps all processes' groups in one order. */
 #include "collective_nccl.h"
 
 #include "collective_streams.h"
+#include "ranks/across.h"
+
+#include <heddle/ranks.h>
 
 /* The arguments of the step. */
 typedef struct nccl_step {
-    nccl_clique *clique;
+    nccl_clique *clique; /* NULL in another process's step */
+    void (*run)(op *work, void *cuda_stream);
+    datum *first_word; /* that of rank 0, which holds the id */
     collective_plan plan;
 } nccl_step;
 
 typedef struct call_list {
+    const nccl_clique *clique;
     VEC(nccl_call) calls;
     bool incomplete;
 } call_list;
@@ -30,7 +41,7 @@ const char *collective_nccl_refuses_data(const collective_plan *plan) {
 }
 
 bool collective_nccl_has_failed(const collective_plan *plan) {
-    nccl_clique *const clique = collective_clique_if_made(plan->context.rt, plan->devices, plan->ranks);
+    nccl_clique *const clique = plan->context.rt->ranks ? NULL : collective_clique_if_made(plan);
     return clique && atomic_load(&clique->failed);
 }
 
@@ -68,10 +79,14 @@ static void add_transfer(call_list *list, const task *self, const collective_pla
     const size_t sender = scatters ? plan->root : rank, receiver = scatters ? rank : plan->root;
     const size_t bytes = plan_piece_bytes(plan, rank);
     if (!bytes || plan_is_in_place(plan, rank)) return;
-    const char *const from = address_of(self, plan->inputs[sender]) + (scatters ? plan->cuts[rank] : 0);
-    char *const to = address_of(self, plan->outputs[receiver]) + (scatters ? 0 : plan->cuts[rank]);
-    add(list, NULL, (nccl_call){NCCL_SEND, sender, receiver, .from = from, .count = bytes});
-    add(list, NULL, (nccl_call){NCCL_RECEIVE, receiver, sender, .to = to, .count = bytes});
+    if (list->clique->devices[sender]) {
+        const char *const from = address_of(self, plan->inputs[sender]) + (scatters ? plan->cuts[rank] : 0);
+        add(list, NULL, (nccl_call){NCCL_SEND, sender, receiver, .from = from, .count = bytes});
+    }
+    if (list->clique->devices[receiver]) {
+        char *const to = address_of(self, plan->outputs[receiver]) + (scatters ? 0 : plan->cuts[rank]);
+        add(list, NULL, (nccl_call){NCCL_RECEIVE, receiver, sender, .to = to, .count = bytes});
+    }
 }
 
 /* NCCL's own all-gather and reduce-scatter need equal shards, so others go one by one. */
@@ -105,6 +120,8 @@ static void add_rank(call_list *list, const task *self, const collective_plan *p
                       .count = plan->bytes};
     if (plan->kind == HD_COLLECTIVE_SCATTER || plan->kind == HD_COLLECTIVE_GATHER) {
         add_transfer(list, self, plan, rank);
+    } else if (!list->clique->devices[rank]) {
+        return;
     } else if (plan->kind == HD_COLLECTIVE_ALL_GATHER || plan->kind == HD_COLLECTIVE_REDUCE_SCATTER) {
         add_shards(list, plan, call);
     } else {
@@ -126,19 +143,35 @@ static bool can_run(const task *self) {
     return !team_faulted(self->rt->team);
 }
 
+static void note_error(task *self, hd_status status, const char *error) {
+    if (error) self->outcome = failure_new(status, "collective '%s' failed in NCCL: %s", self->name, error);
+}
+
+static void write_word(op *work, void *cuda_stream) {
+    (void)cuda_stream;
+    task *const self = work->owner;
+    nccl_clique *const clique = ((const nccl_step *)self->args)->clique;
+    if (!can_run(self)) return;
+    if (clique->first == 0) note_error(self, HD_ERR_UNSUPPORTED, nccl_make_id(clique));
+    memcpy(self->uses.at[0].replica->ptr, &clique->id, sizeof clique->id);
+}
+
 static void issue(op *work, void *cuda_stream) {
     (void)cuda_stream;
     task *const self = work->owner;
     const nccl_step *const step = self->args;
     if (!can_run(self)) return;
-    call_list list = {0};
+    if (step->first_word) {
+        memcpy(&step->clique->id, address_of(self, (range){.data = step->first_word}), sizeof(nccl_id));
+        step->clique->has_id = true;
+    }
+    call_list list = {.clique = step->clique};
     for (size_t rank = 0; rank < step->plan.ranks; rank++) add_rank(&list, self, &step->plan, rank);
-    const char *const error =
-        list.incomplete ? "out of host memory" : nccl_issue(step->clique, list.calls.at, list.calls.count);
+    if (list.incomplete)
+        note_error(self, HD_ERR_MEMORY, "out of host memory");
+    else
+        note_error(self, HD_ERR_UNSUPPORTED, nccl_issue(step->clique, list.calls.at, list.calls.count));
     free(list.calls.at);
-    if (error)
-        self->outcome = failure_new(list.incomplete ? HD_ERR_MEMORY : HD_ERR_UNSUPPORTED,
-                                    "collective '%s' failed in NCCL: %s", self->name, error);
 }
 
 /* ---- Binding ---- */
@@ -149,53 +182,107 @@ static op *new_op(task *self, op_kind kind, const timeline *line) {
     return work;
 }
 
-static point emit(task *self) {
-    const nccl_clique *const clique = ((const nccl_step *)self->args)->clique;
-    timeline *const *const lines = clique->streams;
-    point marks[HD_MAX_DEVICES];
-    for (size_t rank = 0; rank < clique->ranks; rank++) {
-        op *const ready = new_op(self, OP_MARK, lines[rank]);
-        for (size_t i = 0; i < self->uses.count; i++)
-            if (self->uses.at[i].where == clique->devices[rank]->number) bind_access(self, i, ready);
-        marks[rank] = op_emit(ready, lines[rank]);
+static point emit_ready(task *self, const nccl_clique *clique, size_t rank) {
+    op *const ready = new_op(self, OP_MARK, clique->streams[rank]);
+    for (size_t i = 0; i < self->uses.count; i++) {
+        const int where = self->uses.at[i].where;
+        if (where == clique->devices[rank]->number || (where < 0 && rank == clique->first))
+            bind_access(self, i, ready);
     }
+    return op_emit(ready, clique->streams[rank]);
+}
+
+static point emit(task *self) {
+    const nccl_step *const step = self->args;
+    const nccl_clique *const clique = step->clique;
+    if (!clique) return (point){0}; /* the team has faulted */
+    timeline *const *const lines = clique->streams, *const own = lines[clique->first];
+    point marks[HD_MAX_DEVICES];
+    for (size_t rank = 0; rank < clique->ranks; rank++)
+        marks[rank] = lines[rank] ? emit_ready(self, clique, rank) : (point){0};
 
     /* An op that names the task needs a last op behind it, which keeps the task alive. */
-    op *const last = bind_last_run(self, lines[0]->device->number);
-    op *const group_call = last ? new_op(self, OP_RUN, lines[0]) : NULL;
+    op *const last = bind_last_run(self, own->device->number);
+    op *const group_call = last ? new_op(self, OP_RUN, own) : NULL;
     if (group_call) {
         group_call->owner = self;
-        group_call->run = issue;
+        group_call->run = step->run;
     }
-    for (size_t rank = 1; rank < clique->ranks; rank++) op_after(group_call, marks[rank]);
-    const point issued = op_emit(group_call, lines[0]);
+    for (size_t rank = clique->first + 1; rank < clique->ranks; rank++) op_after(group_call, marks[rank]);
+    const point issued = op_emit(group_call, own);
 
-    for (size_t rank = 1; rank < clique->ranks; rank++) {
+    for (size_t rank = clique->first + 1; rank < clique->ranks; rank++) {
+        if (!lines[rank]) continue;
         op *const done = new_op(self, OP_MARK, lines[rank]);
         op_after(done, issued);
         op_after(last, op_emit(done, lines[rank]));
     }
     if (!last) return (point){0};
     bind_accesses(self, last);
-    return op_emit(last, lines[0]);
+    return op_emit(last, own);
 }
 
-static step_use whole_use(datum *data, uint32_t mode) { return (step_use){{data, 0, data->capacity}, mode}; }
+/* ---- Submitting ---- */
 
-void collective_by_nccl(const collective_plan *plan) {
-    const nccl_step step = {collective_clique(plan->context.rt, plan->devices, plan->ranks), *plan};
+typedef struct use_list {
+    step_use uses[3 * HD_MAX_DEVICES + 1];
+    int devices[3 * HD_MAX_DEVICES + 1];
+    size_t count;
+} use_list;
+
+static void add_use(use_list *list, datum *data, uint32_t mode, int number) {
+    list->devices[list->count] = number;
+    list->uses[list->count++] = (step_use){{data, 0, data ? data->capacity : 0}, mode};
+}
+
+static void submit_share(const collective_plan *plan, int process, use_list *list, nccl_step *step) {
     const bool root_only_gives = plan->kind == HD_COLLECTIVE_BROADCAST || plan->kind == HD_COLLECTIVE_SCATTER;
-    step_use uses[2 * HD_MAX_DEVICES];
-    int devices[2 * HD_MAX_DEVICES];
-    size_t count = 0;
     for (size_t rank = 0; rank < plan->ranks; rank++) {
         const bool in_place = plan_is_in_place(plan, rank);
-        devices[count] = devices[count + 1] = plan->devices[rank];
+        if (plan->processes[rank] != process) continue;
         if (plan->inputs[rank].bytes || in_place)
-            uses[count++] =
-                whole_use(plan->inputs[rank].data, in_place && !root_only_gives ? HD_RW : HD_READ);
+            add_use(list, plan->inputs[rank].data, in_place && !root_only_gives ? HD_RW : HD_READ,
+                    plan->devices[rank]);
         if (plan->outputs[rank].bytes && !in_place)
-            uses[count++] = whole_use(plan->outputs[rank].data, HD_WRITE);
+            add_use(list, plan->outputs[rank].data, HD_WRITE, plan->devices[rank]);
     }
-    if (step.clique) step_custom(&plan->context, uses, devices, count, emit, &step, sizeof step);
+    step->clique = process == hd_rank(plan->context.rt) ? collective_clique(plan) : NULL;
+    step_custom(&plan->context, list->uses, list->devices, list->count, emit, step, sizeof *step);
+}
+
+static bool opens_process(const collective_plan *plan, size_t rank) {
+    for (size_t other = 0; other < rank; other++)
+        if (plan->processes[other] == plan->processes[rank]) return false;
+    return true;
+}
+
+static void submit_shares(const collective_plan *plan, nccl_step *step) {
+    hd_runtime *const rt = plan->context.rt;
+    for (size_t rank = 0; rank < plan->ranks; rank++) {
+        if (!opens_process(plan, rank)) continue;
+        use_list list = {.count = 0};
+        add_use(&list, ranks_word(rt, plan->processes[rank]), step->run == issue ? HD_READ : HD_WRITE,
+                AT_SITE);
+        for (size_t other = 0; step->run == issue && other < plan->ranks; other++)
+            if (other != rank && opens_process(plan, other))
+                add_use(&list, ranks_word(rt, plan->processes[other]), HD_READ, AT_SITE);
+        submit_share(plan, plan->processes[rank], &list, step);
+    }
+}
+
+void collective_by_nccl(const collective_plan *plan) {
+    nccl_step step = {.run = issue, .plan = *plan};
+    if (!plan->context.rt->ranks) {
+        submit_share(plan, 0, &(use_list){.count = 0}, &step);
+        return;
+    }
+    step.first_word = ranks_word(plan->context.rt, plan->processes[0]);
+    step.run = write_word;
+    submit_shares(plan, &step);
+    step.run = issue;
+    submit_shares(plan, &step);
+}
+
+const collective_plan *step_nccl_share(const task *self) {
+    return self->emit == emit && self->rt->ranks ? &((const nccl_step *)self->args)->plan : NULL;
 }

@@ -43,6 +43,7 @@ hd_status plan_find_ranks(hd_runtime *rt, const hd_collective_desc *desc, collec
         plan->devices[rank] = desc->devices ? desc->devices[rank]
                               : rt->ranks   ? (int)rank % rt->team->device_count
                                             : (int)rank;
+        plan->processes[rank] = 0;
         const hd_status status = team_check_device(rt->team, plan->devices[rank]);
         if (status) return error_set(status, "rank %zu: %s", rank, hd_last_error());
     }

@@ -12,6 +12,7 @@ typedef struct collective_plan {
     const operation *how; /* NULL if nothing is combined */
     size_t ranks, root;
     int devices[HD_MAX_DEVICES];
+    int processes[HD_MAX_DEVICES];                         /* 0, except for NCCL across ranks */
     range inputs[HD_MAX_DEVICES], outputs[HD_MAX_DEVICES]; /* without data where a rank has none */
     size_t bytes;                                          /* of the whole */
     /* Rank r's piece of the whole is from cuts[r] to cuts[r + 1]: its shard, or else an even share. */

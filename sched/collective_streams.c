@@ -2,9 +2,16 @@
 
 #include "stream.h"
 
+#include <heddle/ranks.h>
+
+typedef struct known_clique {
+    nccl_clique clique;
+    int devices[HD_MAX_DEVICES], processes[HD_MAX_DEVICES];
+} known_clique;
+
 typedef struct collectives {
     timeline *streams[HD_MAX_DEVICES];
-    VEC(nccl_clique *) cliques;
+    VEC(known_clique *) cliques;
 } collectives;
 
 timeline *collective_stream(hd_runtime *rt, int number) {
@@ -18,29 +25,36 @@ timeline *collective_stream(hd_runtime *rt, int number) {
     return *line;
 }
 
-nccl_clique *collective_clique_if_made(const hd_runtime *rt, const int *devices, size_t ranks) {
-    for (size_t i = 0; rt->collectives && i < rt->collectives->cliques.count; i++) {
-        nccl_clique *const each = rt->collectives->cliques.at[i];
-        bool same = each->ranks == ranks;
-        for (size_t rank = 0; same && rank < ranks; rank++)
-            same = each->devices[rank]->number == devices[rank];
-        if (same) return each;
+nccl_clique *collective_clique_if_made(const collective_plan *plan) {
+    const collectives *const self = plan->context.rt->collectives;
+    const size_t bytes = plan->ranks * sizeof(int);
+    for (size_t i = 0; self && i < self->cliques.count; i++) {
+        known_clique *const each = self->cliques.at[i];
+        if (each->clique.ranks == plan->ranks && !memcmp(each->devices, plan->devices, bytes) &&
+            !memcmp(each->processes, plan->processes, bytes))
+            return &each->clique;
     }
     return NULL;
 }
 
-nccl_clique *collective_clique(hd_runtime *rt, const int *devices, size_t ranks) {
-    nccl_clique *found = collective_clique_if_made(rt, devices, ranks);
+nccl_clique *collective_clique(const collective_plan *plan) {
+    hd_runtime *const rt = plan->context.rt;
+    nccl_clique *const found = collective_clique_if_made(plan);
     if (found) return found;
-    found = calloc(1, sizeof *found);
-    bool complete = found;
-    for (size_t rank = 0; complete && rank < ranks; rank++) {
-        found->devices[found->ranks++] = rt->team->devices[devices[rank]];
-        found->streams[rank] = collective_stream(rt, devices[rank]);
-        complete = found->streams[rank];
+    known_clique *const made = calloc(1, sizeof *made);
+    bool complete = made;
+    for (size_t rank = plan->ranks; complete && rank-- > 0;) {
+        made->clique.ranks++;
+        made->devices[rank] = plan->devices[rank];
+        made->processes[rank] = plan->processes[rank];
+        if (plan->processes[rank] != hd_rank(rt)) continue;
+        made->clique.first = rank;
+        made->clique.devices[rank] = rt->team->devices[plan->devices[rank]];
+        made->clique.streams[rank] = collective_stream(rt, plan->devices[rank]);
+        complete = made->clique.streams[rank];
     }
-    if (complete && vec_push(&rt->collectives->cliques, found)) return found;
-    free(found);
+    if (complete && vec_push(&rt->collectives->cliques, made)) return &made->clique;
+    free(made);
     team_fault_no_memory(rt->team);
     return NULL;
 }
@@ -50,18 +64,25 @@ static void run_close(op *work, void *cuda_stream) {
     nccl_close(work->owner);
 }
 
+static point emit_close(hd_team *team, nccl_clique *clique) {
+    op *const work = op_new(team, OP_RUN, clique->devices[clique->first]->number);
+    if (!work) return (point){0};
+    work->owner = clique;
+    work->run = run_close;
+    return op_emit_alone(work, RUN_ON_DEVICE_THREAD);
+}
+
+void collectives_abort(hd_runtime *rt) {
+    for (size_t i = 0; rt->collectives && i < rt->collectives->cliques.count; i++)
+        emit_close(rt->team, &rt->collectives->cliques.at[i]->clique);
+}
+
 void collectives_destroy(hd_runtime *rt) {
     collectives *const self = rt->collectives;
     if (!self) return;
     for (size_t i = 0; i < self->cliques.count; i++) {
-        nccl_clique *const each = self->cliques.at[i];
-        op *const work = op_new(rt->team, OP_RUN, each->devices[0]->number);
-        if (work) {
-            work->owner = each;
-            work->run = run_close;
-            team_wait_point(rt->team, op_emit_alone(work, RUN_ON_DEVICE_THREAD));
-        }
-        free(each);
+        team_wait_point(rt->team, emit_close(rt->team, &self->cliques.at[i]->clique));
+        free(self->cliques.at[i]);
     }
     free(self->cliques.at);
     free(self);

@@ -1,10 +1,11 @@
 /* Edges. One holds its successor back only until the predecessor is bound, where a wait can carry the order.
  */
+#include "collective_nccl.h"
 #include "ranks/across.h"
 
 /* What reaches the host's code or the caller's memory cannot be taken back if a kernel fails after all. */
 static bool needs_certainty(const task *later) {
-    if (later->message) return true;
+    if (later->message || step_nccl_share(later)) return true;
     if (later->omp && !later->cuda) return true; /* it starts from the host anyway */
     if (task_site(later) != HD_HOST || later->is_hint) return false;
     for (size_t i = 0; later->kind == TASK_STEP && i < later->uses.count; i++)

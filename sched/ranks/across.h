@@ -6,7 +6,7 @@
 #ifndef HEDDLE_ACROSS_H
 #define HEDDLE_ACROSS_H
 
-#include "steps.h"
+#include "collective_plan.h"
 
 /* ---- create.c ---- */
 
@@ -27,6 +27,13 @@ void ranks_note_time_out(const task *acquire);
 bool ranks_switch(const task *self, bool to_parts, bool keep_values);
 /* Lets go of the tasks that other ranks run, which their submitters have needed until now. */
 void ranks_settle(hd_runtime *rt);
+
+/* ---- seats.c ---- */
+
+/* Fills in the plan's processes. Gives NULL, or why NCCL cannot serve them; the same on every rank. */
+const char *ranks_seat(collective_plan *plan);
+/* The datum by which a rank tells that it is ready for NCCL. NULL if the team has faulted. */
+datum *ranks_word(hd_runtime *rt, int rank);
 
 /* ---- holds.c ---- */
 

@@ -50,9 +50,13 @@ static void ranks_free(ranks *self) {
         while (other->reports.count) failure_drop(other->reports.at[--other->reports.count].cause);
         free(other->reports.at);
     }
-    void *const memory[] = {
-        self->peers,          self->unsent.all.at, self->own_prints.all.at, self->their_prints.all.at,
-        self->passed_over.at, self->outcomes.at};
+    void *const memory[] = {self->peers,
+                            self->sites,
+                            self->unsent.all.at,
+                            self->own_prints.all.at,
+                            self->their_prints.all.at,
+                            self->passed_over.at,
+                            self->outcomes.at};
     for (size_t i = 0; i < sizeof memory / sizeof *memory; i++) free(memory[i]);
     failure_drop(self->verdict);
     free(self);
@@ -72,7 +76,8 @@ static hd_status prepare(hd_runtime *rt, const hd_messenger *by, ranks **made) {
                     .is_direct = by->takes_device_memory && !team->config.memory_bytes,
                     .first_handle = scramble(rt->tasks.first_generation) | UINT64_C(1) << 32};
     self->courier = courier_create(team, by, letters_addressee(self));
-    if (!self->peers || !self->courier) return error_no_memory();
+    self->sites = seats_survey(self);
+    if (!self->peers || !self->courier || !self->sites) return error_no_memory();
     trace_log *const log = team->observer ? team->observer->log : NULL;
     if (log) log->is_part = true;
     self->saves_trace = log && log->path; /* until all agree to follow rank 0 */
@@ -114,6 +119,7 @@ static hd_status create(const hd_config *config, size_t size, const hd_messenger
     if (!status) status = runtime_create(config, size, (neighbours){by->local_rank, by->local_ranks}, &made);
     if (!status && by->ranks > 1) status = prepare(made, by, &self);
     status = agree_on_start(by, status, self);
+    if (!status && self) status = agree(by, self->sites, (size_t)(by->ranks * made->team->device_count));
     /* All leave this at about the same time, which gives their traces one clock. */
     if (!status) status = agree(by, &nothing, 1);
     if (status) {

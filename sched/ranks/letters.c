@@ -1,4 +1,5 @@
 /* Writing and opening letters, and ending the run on all ranks. */
+#include "collective_streams.h"
 #include "parts.h"
 
 void letter_post(ranks *self, int to, letter head, const failure *cause, const void *enclosure) {
@@ -26,6 +27,7 @@ failure *letter_failure(const letter *opened) {
 
 static void stop(ranks *self, failure *cause) {
     team_fault(self->rt->team, cause);
+    if (!self->is_broken) collectives_abort(self->rt);
     self->is_broken = true;
     messages_abandon(self);
 }

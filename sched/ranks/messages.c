@@ -3,6 +3,7 @@
  * The sender offers a version once it is ready. Only then is the receive bound, so that it takes no memory
  * before, and ends whatever else either rank does: any op may wait for it. A send ends only when the other
  * rank gets to it, so no op ever waits for one: what it reads stays its own until it has finished. */
+#include "collective_nccl.h"
 #include "copy.h"
 #include "parts.h"
 
@@ -23,7 +24,7 @@ typedef struct message {
     letter *offer;    /* of a receive */
     op *work;         /* while that is outside */
     bool awaits_letter, has_written, is_in_place;
-    bool ignores_cap; /* what is staged may wait for a release, and the holder for this */
+    bool ignores_cap; /* what is staged may wait for a release or for NCCL, and those for this */
     buffer *cargo;
     block *staging, *pinned; /* of a send; the second is the replica that it reads in place */
     size_t pitch;            /* that a send's length counts in */
@@ -346,7 +347,7 @@ static message *message_new(ranks *all, const task *consumer, datum *data, int r
     self->task = step;
     self->program = all->fingerprint;
     self->version = data->sharing.version;
-    self->ignores_cap = runtime_caller_holds_acquire(all->rt);
+    self->ignores_cap = runtime_caller_holds_acquire(all->rt) || step_nccl_share(consumer);
     step->message = self;
     step->emit = is_send ? emit_send : emit_receive;
     step->on_finish = finish;

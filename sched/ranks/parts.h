@@ -33,6 +33,7 @@ typedef struct outcome_report {
 typedef struct peer {
     uint64_t sent, received; /* messages so far */
     bool has_left;
+    datum *word;
     VEC(letter *) traces;
     VEC(outcome_report) reports; /* on rank 0, of waits that have no verdict yet */
 } peer;
@@ -66,6 +67,7 @@ typedef struct ranks {
     int own, count;
     courier *courier;
     peer *peers;
+    int64_t *sites; /* nccl_site of each device of each rank */
     bool is_direct; /* messages may use device memory */
     bool is_broken, has_left;
 
@@ -119,6 +121,13 @@ void program_post(ranks *self);
 void program_hear(ranks *self, const letter *opened);
 /* For a difference that shows elsewhere than in the fingerprints. */
 void program_differs(ranks *self, int other);
+
+/* ---- seats.c ---- */
+
+/* Without the lock. This rank's sites, among values that any other rank's are less than; or NULL. */
+int64_t *seats_survey(const ranks *all);
+/* As `on_finish` of a step that others wait for in NCCL. */
+void seats_fault_on_failure(task *step);
 
 /* ---- holds.c ---- */
 

@@ -1,6 +1,7 @@
 /* Finding out that ranks submit different programs. Each request gives a fingerprint of all so far, and each
  * rank passes its own to the next. That needs no rank to wait, and still ends those that would wait for ever.
  */
+#include "collective_nccl.h"
 #include "parts.h"
 
 enum { PRINTS_PER_LETTER = 4096 };
@@ -94,8 +95,12 @@ uint64_t program_number_of(ranks *self, group *named) {
 
 void program_note_task(ranks *self, const task *each, int rank) {
     uint64_t print = print_mix(print_mix(each->kind, (uint64_t)rank), program_number_of(self, each->group));
-    const operation *const how =
-        each->kind == TASK_BODY && each->is_internal ? each->args : NULL; /* of a combining step */
+    const collective_plan *const plan = step_nccl_share(each);
+    const bool combines = each->kind == TASK_BODY && each->is_internal;
+    const operation *const how = plan ? plan->how : combines ? each->args : NULL;
+    if (plan) print = print_mix(print, plan->root << 8 | plan->kind);
+    for (size_t rank = 0; plan && rank < plan->ranks; rank++)
+        print = print_mix(print, (uint64_t)plan->processes[rank] << 8 | (uint64_t)plan->devices[rank]);
     if (how) print = print_mix(print, (uint64_t)how->combine << 8 | how->type);
     for (const char *text = each->name; *text; text++) print = print * 31 + (unsigned char)*text;
     for (size_t i = 0; i < each->uses.count; i++) {

@@ -1,5 +1,5 @@
 /* Which rank runs a task, and what has to be sent there first. */
-#include "collective_plan.h"
+#include "collective_nccl.h"
 #include "parts.h"
 
 /* ---- The books ---- */
@@ -116,6 +116,7 @@ static void note_written(const task *writer, datum *data, int rank) {
 
 static int rank_for(const task *self) {
     const use *const uses = self->uses.at;
+    if (step_nccl_share(self)) return uses[0].data->sharing.owner;
     for (size_t i = 0; i < self->uses.count; i++) {
         const bool is_shard = uses[i].is_range && !self->is_internal;
         if ((is_shard || uses[i].mode & HD_WRITE) && uses[i].data->sharing.owner != NO_OWNER)
@@ -151,6 +152,7 @@ static void route_work(task *self) {
         copy_by_parcel(self);
         return;
     }
+    if (step_nccl_share(self) && uses[0].mode == HD_READ) self->on_finish = seats_fault_on_failure;
     program_note_task(all, self, rank);
     for (size_t i = 0; i < self->uses.count; i++)
         if (uses[i].mode & HD_READ) deliver(self, uses[i].data, rank);

@@ -20,10 +20,15 @@ heddle_runtime_test(ranks/threads:2 test_thread_ranks host:2 --ranks 2 --shuffle
 heddle_runtime_test(ranks/threads:3/direct test_thread_ranks host:1 --ranks 3 --direct 1 --seed 20 --count 1
                     owners/ errors/ messenger/ with_default)
 
+heddle_nccl_model_program(test_thread_nccl worlds/threads.c worlds/network.c cases/nccl.c cases/nccl_faults.c)
+heddle_runtime_test(ranks/threads:2/nccl_model test_thread_nccl host:2 --ranks 2 --shuffle 1)
+heddle_runtime_test(ranks/threads:3/nccl_model/observed test_thread_nccl host:1 --ranks 3 --direct 1 --observe 1)
+
 if(NOT HEDDLE_HAVE_MPI OR HEDDLE_SANITIZE)
   return()
 endif()
-heddle_ranks_program(test_ranks worlds/processes.c cases/communicators.c cases/limits.c)
+heddle_ranks_program(test_ranks worlds/processes.c cases/communicators.c cases/limits.c cases/nccl.c
+                     ../../runtime/support/trial.c)
 target_link_libraries(test_ranks PRIVATE MPI::MPI_C)
 list(APPEND HEDDLE_MPI_TEST_ENVIRONMENT OMP_WAIT_POLICY=passive)
 set(run $<TARGET_FILE:test_ranks>)
@@ -41,4 +46,7 @@ heddle_mpi_test(NAME ranks/2/large RANKS 2 LABELS large COMMAND ${run} host:1 pa
 
 heddle_mpi_test(NAME ranks/2/cuda:0 RANKS 2 LABELS gpu COMMAND ${run} cuda:0 --count 3 random_graphs/ ${cases})
 heddle_mpi_test(NAME ranks/2/cuda:0/mismatch RANKS 2 LABELS gpu COMMAND ${run} cuda:0 mismatch/one_ another_size)
-set_tests_properties(ranks/2/cuda:0 ranks/2/cuda:0/mismatch PROPERTIES RESOURCE_LOCK gpu)
+# NCCL takes two ranks on one GPU only if each names a machine of its own. It then joins them by sockets.
+list(APPEND HEDDLE_MPI_TEST_ENVIRONMENT NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_RAS_ENABLE=0)
+heddle_mpi_test(NAME ranks/2/cuda:0/nccl RANKS 2 LABELS gpu COMMAND ${run} cuda:0 nccl/)
+set_tests_properties(ranks/2/cuda:0 ranks/2/cuda:0/mismatch ranks/2/cuda:0/nccl PROPERTIES RESOURCE_LOCK gpu)

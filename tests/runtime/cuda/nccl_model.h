@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-/* While it is set, the model acts as if it could make no communicators. */
+/* While it is set, the model acts as if rank 0 could make no communicator. */
 extern atomic_bool nccl_model_fails;
 
 #endif

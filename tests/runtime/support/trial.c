@@ -1,5 +1,7 @@
 #include "trial.h"
 
+#include <heddle/ranks.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,9 +14,15 @@ typedef struct array {
 } array;
 
 const int *rank_devices(const fixture *t) {
-    static int devices[HD_MAX_DEVICES];
-    for (int rank = 0; rank < HD_MAX_DEVICES; rank++) devices[rank] = rank % t->devices;
+    static _Thread_local int devices[HD_MAX_DEVICES];
+    for (int rank = 0; rank < HD_MAX_DEVICES; rank++)
+        devices[rank] = rank / hd_rank_count(t->rt) % t->devices;
     return devices;
+}
+
+static hd_data seated(const fixture *t, size_t rank, hd_data data) {
+    OK(hd_set_owner(t->rt, data, (int)rank % hd_rank_count(t->rt)));
+    return data;
 }
 
 static size_t bytes_of(hd_type type) {
@@ -109,7 +117,7 @@ static void find_cuts(const trial *self, size_t *cuts) {
 
 /* Makes up the inputs, and gives the whole that the outputs are taken from. */
 static array make_inputs(const trial *self, const size_t *cuts, array *inputs) {
-    static uint64_t seed;
+    uint64_t seed = scramble(self->elements << 16 | self->kind << 8 | self->ranks);
     const size_t size = bytes_of(self->type), bytes = self->elements * size;
     const array whole = new_bytes(bytes);
     for (size_t at = 0; at < bytes; at += size) make_up(self->type, ++seed, whole.host + at);
@@ -139,6 +147,7 @@ static void lend(const fixture *t, const trial *self, size_t rank, array *lent) 
     const hd_data_desc desc = {
         .host = lent->host, .bytes = lent->bytes, .shape.element_bytes = bytes_of(self->type)};
     OK(hd_wrap(t->rt, &desc, &lent->data));
+    seated(t, rank, lent->data);
     const size_t way = (rank + self->elements) % 3;
     const hd_task_desc task = {
         .cpu = touch, .cuda = touch, .on = nth_device(t, (int)(rank + way)), .uses = {hd_rw(lent->data)}};
@@ -218,17 +227,18 @@ void try_every_kind(const fixture *t, hd_algorithm algorithm, uint32_t most_rank
 static void try_nccl_among_tasks(const fixture *t, uint32_t ranks) {
     hd_data inputs[MOST_RANKS], outputs[MOST_RANKS];
     for (size_t rank = 0; rank < ranks; rank++) {
-        inputs[rank] = wrap_words(t, 1).data;
-        outputs[rank] = alloc_words(t);
+        inputs[rank] = seated(t, rank, wrap_words(t, 1).data);
+        outputs[rank] = seated(t, rank, alloc_words(t));
     }
     const hd_data last = inputs[ranks - 1];
     hd_collective_desc desc = {.kind = HD_COLLECTIVE_ALL_REDUCE,
                                .algorithm = HD_ALGORITHM_NCCL,
                                .ranks = ranks,
+                               .devices = rank_devices(t),
                                .inputs = inputs,
                                .outputs = outputs,
                                .operation = hd_builtin(HD_SUM, HD_U32)};
-    const hd_place there = hd_on_device((int)ranks - 1);
+    const hd_place there = hd_on_device(rank_devices(t)[ranks - 1]);
     SUBMIT(t, .on = there, .uses = {hd_write(last)}, .result = 1);
     OK(hd_collective(t->rt, &desc));
     GIVES(HD_ERR_TASK, hd_wait(t->rt));
@@ -239,7 +249,7 @@ static void try_nccl_among_tasks(const fixture *t, uint32_t ranks) {
     OK(hd_collective(t->rt, &desc));
     SUBMIT(t, .on = there, .uses = {hd_write(last)}, .add = 100);
     for (size_t rank = 0; rank < ranks; rank++)
-        SUBMIT(t, .on = hd_on_device((int)rank), .uses = {hd_rw(outputs[rank])}, .add = 1);
+        SUBMIT(t, .on = hd_on_device(rank_devices(t)[rank]), .uses = {hd_rw(outputs[rank])}, .add = 1);
     for (size_t rank = 0; rank < ranks; rank++) DATUM_IS(t, outputs[rank], ranks + 5);
 
     desc.operation = hd_builtin(HD_XOR, HD_U32);

@@ -30,7 +30,7 @@ void run_trial(const fixture *t, trial self);
 void try_every_kind(const fixture *t, hd_algorithm algorithm, uint32_t most_ranks);
 void try_nccl(const fixture *t, uint32_t most_ranks);
 
-/* Rank r is on device r, wrapping round where there are fewer. */
+/* The ranks take turns at the processes, and within each at its devices. */
 const int *rank_devices(const fixture *t);
 
 #endif
