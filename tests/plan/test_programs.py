@@ -140,7 +140,7 @@ class Nvcc(ProgramTest):
 class Gpu(ProgramTest):
     def test_programs_run_and_pass_their_checks(self) -> None:
         for dot, words, devices in [((EXAMPLES / "two_stages.dot").read_text(), [], "host:2"),
-                                    ((EXAMPLES / "diamond.dot").read_text(), [], "host:1"),
+                                    ((EXAMPLES / "diamond.dot").read_text(), [], "host:2"),
                                     (random_graph(12, 300, 4).dot(), ["--policy=round-robin"], "host:4"),
                                     (random_graph(6, 20, 3).dot(), ["--no-peer"], "host:3")]:
             plan, _ = self.emit(dot, *words, devices=devices)
