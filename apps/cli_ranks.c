@@ -113,6 +113,22 @@ int cli_agree(int code) { return meet(code, false, NULL, 0); }
 
 int cli_share(int code, size_t *const *sizes, size_t count) { return meet(code, false, sizes, count); }
 
+const char *cli_share_error(const char *error) {
+    static char shared[sizeof ranks.held_error];
+    if (!ranks.mpi) return error;
+    int64_t first = error ? ranks.rank : ranks.count;
+    ranks.mpi->combine(HD_MIN, &first, 1);
+    if (first == ranks.count) return NULL;
+    /* `error` may be `shared` itself. */
+    char text[sizeof shared] = "";
+    const int used = first ? snprintf(text, sizeof text, "rank %d: ", (int)first) : 0;
+    if (error) snprintf(text + used, sizeof text - (size_t)used, "%s", error);
+    ranks.mpi->broadcast(text, sizeof text, (int)first);
+    return memcpy(shared, text, sizeof shared);
+}
+
+const mpi_module *cli_mpi(void) { return ranks.mpi; }
+
 int cli_ranks_end(int code) {
     code = meet(code, true, NULL, 0);
     if (ranks.mpi) ranks.mpi->finish();

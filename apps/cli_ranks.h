@@ -28,6 +28,12 @@ int cli_agree(int code);
 enum { CLI_MAX_SHARED = 3 };
 int cli_share(int code, size_t *const *sizes, size_t count);
 
+/* Every rank calls it once there is a runtime, with its error or NULL, and gets that of the lowest rank that
+ * has one. Unlike with cli_agree, the ranks can go on after it. Use the text before the next call. */
+const char *cli_share_error(const char *error);
+/* The calls of mpi/module.h, once there is a runtime; NULL if there is one rank. */
+const struct mpi_module *cli_mpi(void);
+
 /* Every rank calls it after its last task, whatever has failed: cli_agree, once the work is over. It also
  * adds up the ranks' counters. */
 int cli_settle(hd_runtime *rt, int code);

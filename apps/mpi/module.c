@@ -25,10 +25,36 @@ static void combine(hd_combine how, int64_t *values, size_t count) {
 
 static hd_messenger open_world(int *refusal) { return hd_mpi_messenger(MPI_COMM_WORLD, refusal); }
 
+static void broadcast(void *bytes, size_t count, int from_rank) {
+    MPI_Bcast(bytes, (int)count, MPI_BYTE, from_rank, MPI_COMM_WORLD);
+}
+
+static void barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
+
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not follow `begun`. */
+static void swap(const mpi_swap *swaps, size_t count) {
+    MPI_Request requests[2 * MPI_MODULE_MAX_SWAPS];
+    int begun = 0;
+    for (const mpi_swap *s = swaps; s < swaps + count; s++)
+        if (s->in) MPI_Irecv(s->in, (int)s->bytes, MPI_BYTE, s->rank, 0, MPI_COMM_WORLD, &requests[begun++]);
+    for (const mpi_swap *s = swaps; s < swaps + count; s++)
+        if (s->out)
+            MPI_Isend(s->out, (int)s->bytes, MPI_BYTE, s->rank, 0, MPI_COMM_WORLD, &requests[begun++]);
+    MPI_Waitall(begun, requests, MPI_STATUSES_IGNORE);
+}
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+static bool takes_device_memory(void) {
+    int64_t least = hd_mpi_takes_device_memory();
+    combine(HD_MIN, &least, 1);
+    return least == 1;
+}
+
 /* A launcher kills all ranks once one exits with an error, so none may before each has had its say. */
 static void finish(void) {
-    MPI_Barrier(MPI_COMM_WORLD);
+    barrier();
     MPI_Finalize();
 }
 
-const mpi_module heddle_mpi_module_1 = {start, combine, open_world, finish};
+const mpi_module heddle_mpi_module_2 = {start,     combine, open_world, finish,
+                                        broadcast, barrier, swap,       takes_device_memory};
