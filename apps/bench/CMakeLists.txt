@@ -26,13 +26,15 @@ add_library(
   placement_tasks.c
   plot.c
   plot_file.c
+  ranks.c
   report.c
   scaling.c
   scaling_jacobi.c
   scaling_report.c
   scaling_tasks.c)
 if(HEDDLE_HAVE_CUDA)
-  target_sources(heddle_bench PRIVATE jacobi_contexts.c jacobi_cuda.c overhead_block.cu overhead_cuda.c pipeline_cuda.c)
+  target_sources(heddle_bench PRIVATE jacobi_contexts.c jacobi_cuda.c jacobi_mpi_cuda.c overhead_block.cu
+                                      overhead_cuda.c pipeline_cuda.c)
 endif()
 target_include_directories(heddle_bench PRIVATE ..)
 target_compile_definitions(heddle_bench PRIVATE _GNU_SOURCE)

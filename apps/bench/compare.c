@@ -96,6 +96,7 @@ static void find_impls(contest *c, bool has_gpu) {
         else if (!ops)
             error = "this build is without its library";
         if (!error && impl->check_options) error = impl->check_options(c->work);
+        error = cli_share_error(error);
         c->ops[i] = error ? NULL : ops;
         if (error) cli_error("%s does not run: %s", impl->name, error);
         if (error && c->choice->impls) c->exit_code = CLI_FAILED;
@@ -116,7 +117,7 @@ static bench_error time_run(const contest *c, const bench_job *job, const char *
                             double *value) {
     if (c->bench->prepare) c->bench->prepare(c->work, impl);
     double seconds = 0;
-    const bench_error error = e->ops->run(job, e->state, &seconds);
+    const bench_error error = cli_share_error(e->ops->run(job, e->state, &seconds));
     if (!error) *value = c->bench->value(c->work, seconds);
     return error;
 }
@@ -145,15 +146,15 @@ static bench_error run_once(const contest *c, const bench_job *job, const char *
                             entrant *e, size_t run) {
     if (run == 0) {
         e->state = calloc(1, e->ops->state_bytes ? e->ops->state_bytes : 1);
-        if (!e->state) return "out of memory";
-        bench_error error = e->ops->open ? e->ops->open(job, e->state) : NULL;
+        bench_error error = cli_share_error(e->state ? NULL : "out of memory");
+        if (!error && e->ops->open) error = cli_share_error(e->ops->open(job, e->state));
         if (!error) error = sweep(c, job, case_label, impl, e);
         if (error) return error;
     }
     if (c->bench->select) c->bench->select(c->work, impl, e->best, &e->setting);
     const bench_error error = time_run(c, job, impl, e, &e->values[run]);
     if (error) return error;
-    return c->bench->check ? c->bench->check(c->work) : NULL;
+    return c->bench->check ? cli_share_error(c->bench->check(c->work)) : NULL;
 }
 
 /* The impls take turns, so that drift in the machine's speed hits all alike. */
@@ -181,6 +182,7 @@ static void measure(contest *c, const bench_case *chosen, const bench_job *job, 
 
 static void print_heading(const contest *c, hd_runtime *rt) {
     bench_print_setting(&c->args, rt);
+    if (c->bench->print_setting) c->bench->print_setting(rt, c->args.json ? stderr : stdout);
     if (!c->args.json)
         printf("%s; the median of %zu run%s after the first\n", c->bench->title, c->runs,
                c->runs == 1 ? "" : "s");
@@ -234,7 +236,7 @@ static void run_case(contest *c, const bench_case *chosen, hd_runtime *rt) {
         if (entrants[i].ops) any = true;
     }
     if (!any) return;
-    const bench_error error = c->bench->open(c->work, chosen, rt, job.gpu >= 0);
+    const bench_error error = cli_share_error(c->bench->open(c->work, chosen, rt, job.gpu >= 0));
     if (error) {
         c->exit_code = cli_error("%s: %s", chosen->name, error);
     } else {

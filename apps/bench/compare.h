@@ -1,9 +1,12 @@
-/* Benchmarks that time Heddle beside its peers: each is a table of cases and a table of impls. */
+/* Benchmarks that time Heddle beside its peers: each is a table of cases and a table of impls.
+ * Across ranks, every rank calls every function of them, and an error on one counts on all. */
 #ifndef HEDDLE_BENCH_COMPARE_H
 #define HEDDLE_BENCH_COMPARE_H
 
 #include "cli.h"
 #include "impl.h"
+
+#include <stdio.h>
 
 enum { BENCH_MAX_IMPLS = 16, BENCH_MAX_RUNS = 100, BENCH_DEFAULT_RUNS = 5 };
 
@@ -37,6 +40,7 @@ typedef struct bench_comparison {
     const bench_impl *impls; /* Heddle first */
     size_t impl_count;
     int (*check_options)(void *work, const char *command); /* CLI_PROCEED or an exit code; may be NULL */
+    void (*print_setting)(hd_runtime *rt, FILE *to);       /* adds to the line on the devices; may be NULL */
     /* Sets up the benchmark's `work` for one case. `close` also follows a failed `open`. */
     bench_error (*open)(void *work, const bench_case *chosen, hd_runtime *rt, bool has_gpu);
     void (*close)(void *work, hd_runtime *rt);                       /* may be NULL */

@@ -4,6 +4,7 @@
 #include "bench.h"
 #include "compare.h"
 #include "jacobi/sequential.h"
+#include "ranks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,20 +18,36 @@ enum {
     HOST_ITERS = 4
 };
 
-/* The case is named for its side, which --size may change. */
+/* The case of one process is named for its side, which --size may change. */
 static char case_name[24] = "8192";
-static const bench_case cases[] = {{case_name, NULL, NULL}};
+static const bench_case cases[] = {{case_name, NULL, "heddle,cuda,heddle-omp"},
+                                   {"mpi", NULL, "heddle,mpi-cuda"}};
+
+/* The launcher decides which of the two cases can run. */
+static int choose_case(void *untyped, const char *command) {
+    bench_choice *choice = ((jacobi_work *)untyped)->choice;
+    const bool has_ranks = cli_rank_count() > 1;
+    if (!choice->cases) choice->cases = has_ranks ? "mpi" : case_name;
+    if (!has_ranks && bench_is_listed(choice->cases, "mpi"))
+        return cli_usage_error(
+            command, "the case mpi needs two ranks or more, as in 'mpirun -n 2 %s --case mpi'", command);
+    if (has_ranks && bench_is_listed(choice->cases, case_name))
+        return cli_usage_error(command, "the case %s runs in one process; the case for ranks is mpi",
+                               case_name);
+    return CLI_PROCEED;
+}
 
 /* Whether offloading works shows only in a run, and its absence must not fail the default one. */
 static bench_error only_by_name(const void *untyped) {
     const jacobi_work *work = untyped;
-    return *work->named_impls ? NULL : "it needs OpenMP offload, so it runs only if --impl names it";
+    return work->choice->impls ? NULL : "it needs OpenMP offload, so it runs only if --impl names it";
 }
 
 static const bench_impl impls[] = {
     {"heddle", .ops = &jacobi_heddle},
     {"cuda", .ops = BENCH_WITH_CUDA(&jacobi_cuda), .needs_gpu = true},
     {"heddle-omp", .ops = &jacobi_heddle_omp, .check_options = only_by_name},
+    {"mpi-cuda", .ops = BENCH_WITH_CUDA(&jacobi_mpi_cuda), .needs_gpu = true},
 };
 
 static size_t grid_bytes(const jacobi_work *work) { return work->side * work->side * sizeof(double); }
@@ -49,6 +66,7 @@ static bench_error open_case(void *untyped, const bench_case *chosen, hd_runtime
     jacobi_work *work = untyped;
     snprintf(case_name, sizeof case_name, "%zu", work->side);
     if (!work->iters) work->iters = has_gpu ? GPU_ITERS : HOST_ITERS;
+    if (cli_rank() > 0) return NULL;
     work->input = malloc(grid_bytes(work));
     work->output = malloc(grid_bytes(work));
     work->expected = malloc(grid_bytes(work));
@@ -68,6 +86,7 @@ static void close_case(void *untyped, hd_runtime *rt) {
 
 static bench_error check(void *untyped) {
     const jacobi_work *work = untyped;
+    if (cli_rank() > 0) return NULL;
     bool wrong = false;
     for (size_t i = 0; i < work->side * work->side; i++) wrong |= work->output[i] != work->expected[i];
     poison(work);
@@ -92,6 +111,8 @@ static const bench_comparison comparison = {
     .case_count = CLI_COUNT(cases),
     .impls = impls,
     .impl_count = CLI_COUNT(impls),
+    .check_options = choose_case,
+    .print_setting = bench_print_ranks,
     .open = open_case,
     .close = close_case,
     .describe = describe,
@@ -101,10 +122,10 @@ static const bench_comparison comparison = {
 
 int bench_jacobi(int argc, char **argv) {
     bench_choice choice = {0};
-    jacobi_work work = {.side = DEFAULT_SIDE, .named_impls = &choice.impls};
+    jacobi_work work = {.side = DEFAULT_SIDE, .choice = &choice};
     const cli_option options[] = {
-        BENCH_CHOICE_OPTIONS(choice, "8192", "heddle,cuda,heddle-omp"),
-        {"size", "N", "another side for the grid, which then names the case", .number = &work.side,
+        BENCH_CHOICE_OPTIONS(choice, "8192,mpi", "heddle,cuda,heddle-omp,mpi-cuda"),
+        {"size", "N", "another side for the grid, which then names the first case", .number = &work.side,
          .min = MIN_SIDE, .max = MAX_SIDE},
         {"iters", "N", "iterations in a run (default 100; 4 on host devices)", .number = &work.iters,
          .min = 1, .max = 1000000},
@@ -114,9 +135,12 @@ int bench_jacobi(int argc, char **argv) {
         .about =
             "Measures cell updates a second of the jacobi sample, with the grid already on the devices.\n"
             "The impl cuda runs the same kernel by hand on the same GPUs or slices. Every run is verified.\n"
-            "The impl heddle-omp, which runs only if --impl names it, is the sample with --kernels omp.",
+            "The impl heddle-omp, which runs only if --impl names it, is the sample with --kernels omp.\n"
+            "Under mpirun the case is mpi, and only there: the sample across ranks, beside MPI and CUDA by "
+            "hand.",
         .options = options,
         .option_count = CLI_COUNT(options),
+        .spans_ranks = true,
     };
     return bench_compare(&comparison, &syntax, argc, argv, &choice, &work);
 }

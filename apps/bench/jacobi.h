@@ -4,13 +4,14 @@
 
 #include "impl.h"
 
-/* A run puts `input` on the devices, times `iters` steps, and brings the result to `output`. */
+/* A run puts `input` on the devices, times `iters` steps, and brings the result to `output`.
+ * Across ranks, only rank 0 has the three grids. */
 typedef struct jacobi_work {
     size_t side, iters;
     double *input, *output, *expected;
-    const char *const *named_impls; /* where --impl goes */
+    struct bench_choice *choice; /* where --case and --impl go */
 } jacobi_work;
 
-extern const bench_ops jacobi_heddle, jacobi_heddle_omp, jacobi_cuda;
+extern const bench_ops jacobi_heddle, jacobi_heddle_omp, jacobi_cuda, jacobi_mpi_cuda;
 
 #endif

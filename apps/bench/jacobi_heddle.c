@@ -1,6 +1,7 @@
 /* The jacobi sample's own solver. */
 #include "jacobi.h"
 #include "jacobi/solver.h"
+#include "ranks.h"
 
 static bench_error create(const bench_job *job, void *state) {
     const jacobi_work *work = job->work;
@@ -15,13 +16,14 @@ static bench_error create_omp(const bench_job *job, void *state) {
 
 static bench_error run(const bench_job *job, void *state, double *seconds) {
     const jacobi_work *work = job->work;
-    hd_status status = jacobi_load(state, work->input);
-    const double start = bench_now();
-    if (!status) status = jacobi_iterate(state, work->iters);
-    if (!status) status = hd_wait(job->rt);
+    bench_error error = bench_settle(job->rt, jacobi_load(state, work->input));
+    if (error) return error;
+    const double start = bench_now_together();
+    hd_status status = jacobi_iterate(state, work->iters);
+    if (!status) status = hd_wait(job->rt); /* for all ranks */
     *seconds = bench_now() - start;
-    if (!status) status = jacobi_store(state, work->output);
-    return bench_heddle_error(status);
+    error = bench_settle(job->rt, status);
+    return error ? error : bench_settle(job->rt, jacobi_store(state, work->output));
 }
 
 const bench_ops jacobi_heddle = {sizeof(jacobi_solver), create, run, NULL};

@@ -18,6 +18,7 @@ bench_figure bench_median(double *values, size_t count) {
 }
 
 void bench_print_setting(const cli_args *args, hd_runtime *rt) {
+    if (cli_rank() > 0) return;
     char devices[512];
     cli_describe_devices(rt, devices, sizeof devices);
     const char *connections = getenv(CONNECTIONS_VARIABLE);
