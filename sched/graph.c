@@ -5,7 +5,7 @@
 
 /* What reaches the host's code or the caller's memory cannot be taken back if a kernel fails after all. */
 static bool needs_certainty(const task *later) {
-    if (later->message || step_nccl_share(later)) return true;
+    if (later->message) return true;
     if (later->omp && !later->cuda) return true; /* it starts from the host anyway */
     if (task_site(later) != HD_HOST || later->is_hint) return false;
     for (size_t i = 0; later->kind == TASK_STEP && i < later->uses.count; i++)
@@ -21,6 +21,8 @@ static bool lets_bind(const task *before, task *later) {
         later->is_in_doubt = true;
     }
     if (before->message) return !message_holds_replica(before->message);
+    /* The thread that waits in NCCL polls nothing, so the word that the others wait for must have gone. */
+    if (before->emit && step_nccl_share(before) && step_nccl_share(later)) return false;
     if (before->device == HD_HOST) return before->kind == TASK_FLUSH || before->kind == TASK_STEP;
     if (task_offloads(before, before->device)) return false;
     if (later->device == HD_HOST) return true;
