@@ -57,7 +57,11 @@ hd_status by_hand_leave(hd_team *team) { return team_leave(team, failure_report(
 hd_status by_hand_wait(hd_team *team, const char *function, point when, const strand_clock *passed) {
     strand_clock then = {0}; /* other threads may go on meanwhile */
     strand_clock_merge(team, &then, passed);
+    /* As in CUDA, a wait for a GPU spins: the GPU may be idle until it ends, and waking takes 0.1 ms. */
+    const bool is_pressing = point_pending(when) && when.line->stream && when.line->device->backend->is_cuda;
+    team->pressing_ops += is_pressing;
     const bool ended = team_await(team, function, point_retired, &when, team_timeout_ns(team));
+    team->pressing_ops -= is_pressing;
     if (ended) host_learns(team, &then);
     free(then.at);
     if (ended) return failure_report(team_faulted(team));

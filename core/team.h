@@ -98,8 +98,8 @@ struct hd_team {
     /* One waiting thread sleeps on this bell, and retires and binds for threads that are busy launching. */
     _Alignas(CACHE_LINE) bell steward_door;
     atomic_bool has_steward;
-    /* Unfinished launches of many small tasks. Waking a thread takes as long as a thousand of those, so while
-     * there are any, threads spin for longer. */
+    /* Unfinished launches of many small tasks, and waits by hand for a GPU. Waking a thread takes as long as a
+     * thousand such tasks, so while there are any, threads spin for longer. */
     atomic_size_t pressing_ops;
 
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
