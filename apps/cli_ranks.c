@@ -177,7 +177,7 @@ void cli_ranks_print(hd_runtime *rt, bool json) {
                ranks.most_bytes);
         return;
     }
-    printf("ranks       %d, each with devices of its own\n", ranks.count);
+    printf("ranks       %d; the devices above are those of rank 0\n", ranks.count);
     printf("route       %s\n", hd_ranks_route(rt));
     printf("sent        %" PRIu64 " messages and %.1f MB in all; at most %" PRId64
            " and %.1f MB by one rank\n",

@@ -18,7 +18,8 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 
-add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra>")
+# GCC would note a change of ABI in its version 4.4, for functions that are not exported.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wno-psabi>")
 
 if(HEDDLE_WERROR)
   # tests/ sets the directory property that exempts its targets.
