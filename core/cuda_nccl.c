@@ -205,26 +205,57 @@ static void end_communicators(nccl_clique *self, int (*end)(communicator self)) 
     }
 }
 
-const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count) {
-    if (atomic_load(&self->failed)) return self->error;
+static bool try_to_claim(nccl_clique *self) { return !atomic_exchange(&self->is_in_use, true); }
+
+static void claim(nccl_clique *self) {
+    while (!try_to_claim(self)) sched_yield();
+}
+
+static void let_go(nccl_clique *self) { atomic_store(&self->is_in_use, false); }
+
+static void note_failure(nccl_clique *self, int result) {
+    snprintf(self->error, sizeof self->error, "%s", nccl.ncclGetErrorString(result));
+    atomic_store(&self->failed, true);
+    /* Some ranks may have started and would wait for ever. Aborting also cuts short earlier operations, whose
+     * results have been promised, so nothing can be trusted from here on. */
+    if (self->communicators[self->first])
+        team_fault(team_of(self), failure_new(HD_ERR_DEVICE, "NCCL failed: %s", self->error));
+}
+
+static void issue_claimed(nccl_clique *self, const nccl_call *calls, size_t count) {
     int result = self->communicators[self->first] ? settle(self)
                  : self->has_id                   ? open_across_processes(self)
                                                   : open_in_one_process(self);
     if (!result) result = issue_group(self, calls, count);
-    if (result) {
-        snprintf(self->error, sizeof self->error, "%s", nccl.ncclGetErrorString(result));
-        atomic_store(&self->failed, true);
-        /* Some ranks may have started and would wait for ever. That also cuts short earlier operations, whose
-         * results have been promised, so nothing can be trusted from here on. */
-        if (self->communicators[self->first])
-            team_fault(team_of(self), failure_new(HD_ERR_DEVICE, "NCCL failed: %s", self->error));
-        end_communicators(self, nccl.ncclCommAbort);
-    }
+    if (!result) return;
+    note_failure(self, result);
+    end_communicators(self, nccl.ncclCommAbort);
+}
+
+const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count) {
+    claim(self);
+    if (!atomic_load(&self->failed) && !team_faulted(team_of(self))) issue_claimed(self, calls, count);
+    let_go(self);
     return_to_own_device(self);
-    return result ? self->error : NULL;
+    return atomic_load(&self->failed) ? self->error : NULL;
 }
 
 void nccl_close(nccl_clique *self) {
+    claim(self);
     end_communicators(self, team_faulted(team_of(self)) ? nccl.ncclCommAbort : nccl.ncclCommDestroy);
+    let_go(self);
     return_to_own_device(self);
+}
+
+void nccl_watch(nccl_clique *self) {
+    if (!try_to_claim(self)) return;
+    const int result = self->communicators[self->first] && !atomic_load(&self->failed) ? settle(self) : 0;
+    if (result) note_failure(self, result);
+    let_go(self);
+}
+
+void nccl_abort(nccl_clique *self) {
+    claim(self);
+    end_communicators(self, nccl.ncclCommAbort);
+    let_go(self);
 }

@@ -49,6 +49,7 @@ typedef struct nccl_clique {
     device *devices[HD_MAX_DEVICES]; /* NULL for a rank in another process */
     timeline *streams[HD_MAX_DEVICES];
 
+    atomic_bool is_in_use; /* NCCL allows one thread at a time */
     struct ncclComm *communicators[HD_MAX_DEVICES];
     bool has_id; /* if it spans processes, it needs that of rank 0 before its first group */
     nccl_id id;
@@ -70,5 +71,10 @@ const char *nccl_make_id(nccl_clique *self);
 const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count);
 /* On that thread, when the streams are idle or the team has faulted. */
 void nccl_close(nccl_clique *self);
+/* On any thread; it never waits. Faults the team if a group has failed since it was issued. */
+void nccl_watch(nccl_clique *self);
+/* Once the team has faulted, on any thread but a device's: that may be stuck behind the kernels which this
+ * ends. */
+void nccl_abort(nccl_clique *self);
 
 #endif

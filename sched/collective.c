@@ -47,15 +47,18 @@ static hd_algorithm choose_copies(const collective_plan *plan) {
     if (plan->kind == HD_COLLECTIVE_SCATTER || plan->kind == HD_COLLECTIVE_GATHER ||
         plan->kind == HD_COLLECTIVE_BARRIER)
         return HD_ALGORITHM_STAR;
-    if (plan->bytes / plan->ranks < SMALLEST_USEFUL_PIECE || is_on_one_gpu(plan))
+    /* Every process must choose alike, and knows only its own devices. */
+    const bool knows_links = !plan->context.rt->ranks;
+    if (plan->bytes / plan->ranks < SMALLEST_USEFUL_PIECE || (knows_links && is_on_one_gpu(plan)))
         return plan->ranks <= LARGEST_STAR ? HD_ALGORITHM_STAR : HD_ALGORITHM_TREE;
-    return suits_mesh(plan) ? HD_ALGORITHM_MESH : HD_ALGORITHM_RING;
+    return knows_links && suits_mesh(plan) ? HD_ALGORITHM_MESH : HD_ALGORITHM_RING;
 }
 
 static bool wants_nccl(const collective_plan *plan, hd_algorithm asked) {
     if (asked != HD_ALGORITHM_AUTO) return asked == HD_ALGORITHM_NCCL;
+    const hd_runtime *const rt = plan->context.rt; /* across ranks, the participants' flags count */
     return plan->ranks > 1 && plan->kind != HD_COLLECTIVE_BARRIER &&
-           !(plan->context.rt->team->config.flags & HD_NO_PEER);
+           (rt->ranks || !(rt->team->config.flags & HD_NO_PEER));
 }
 
 static hd_status choose(collective_plan *plan, const char *why_no_nccl, hd_algorithm *algorithm) {

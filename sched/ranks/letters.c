@@ -72,6 +72,7 @@ static void on_letter(void *context, int from, void *bytes, size_t count) {
 
 static bool on_tick(void *context) {
     ranks *const self = context;
+    collectives_watch(self->rt);
     failure *const fault = team_faulted(self->rt->team);
     if (fault && !self->is_broken)
         ranks_break(self, failure_new(fault->status, "rank %d cannot go on: %s", self->own, fault->message));

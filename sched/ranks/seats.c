@@ -5,11 +5,13 @@
 int64_t *seats_survey(const ranks *all) {
     const hd_team *const team = all->rt->team;
     const size_t devices = (size_t)team->device_count, count = (size_t)all->count * devices;
+    /* Under a budget, data that was ready could be evicted while it waits for the others. */
+    const bool abstains = team->config.flags & HD_NO_PEER || team->config.memory_bytes;
     int64_t *const sites = malloc(count * sizeof *sites);
     for (size_t i = 0; sites && i < count; i++)
-        sites[i] = i / devices != (size_t)all->own   ? INT64_MAX
-                   : team->config.flags & HD_NO_PEER ? 0
-                                                     : nccl_site(team->devices[i % devices]);
+        sites[i] = i / devices != (size_t)all->own ? INT64_MAX
+                   : abstains                      ? 0
+                                                   : nccl_site(team->devices[i % devices]);
     return sites;
 }
 
@@ -40,7 +42,8 @@ const char *ranks_seat(collective_plan *plan) {
     }
     for (size_t rank = 0; rank < plan->ranks; rank++) {
         if (!site_of(plan, rank))
-            return "every process needs whole GPUs and NCCL 2.14 or later, and none may have HD_NO_PEER";
+            return "every process needs whole GPUs and NCCL 2.14 or later, and none may have HD_NO_PEER or a "
+                   "memory budget";
         if (shares_gpu(plan, rank)) return "two ranks are on one GPU";
     }
     return NULL;

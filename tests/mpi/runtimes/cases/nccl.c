@@ -73,16 +73,41 @@ TEST(every_kind_and_a_failed_input) {
     try_nccl(t, (uint32_t)(seats < MOST_RANKS ? seats : MOST_RANKS));
 }
 
-TEST(one_rank_without_peers_keeps_all_from_it) {
-    use_nccl(t);
-    use_new_runtime(t, (hd_config){.flags = is_rank(t, 1) ? HD_NO_PEER : 0});
+static void assert_kept_from_nccl(fixture *t, hd_config of_rank_1, const char *reason) {
+    use_new_runtime(t, is_rank(t, 1) ? of_rank_1 : (hd_config){0});
     all_reduce *const sum = new_all_reduce(t);
     assert_int_not_equal(algorithm_of(t, sum), HD_ALGORITHM_NCCL);
     OK(hd_collective(t->rt, &sum->desc));
     DATUM_IS(t, sum->outputs[0], total_of(t));
     sum->desc.algorithm = HD_ALGORITHM_NCCL;
     GIVES(HD_ERR_UNSUPPORTED, hd_collective(t->rt, &sum->desc));
-    ERROR_NAMES("HD_NO_PEER");
+    ERROR_NAMES(reason);
+}
+
+TEST(one_participant_without_peers_or_with_a_budget_keeps_all_from_it) {
+    use_nccl(t);
+    assert_kept_from_nccl(t, (hd_config){.flags = HD_NO_PEER}, "HD_NO_PEER");
+    assert_kept_from_nccl(t, (hd_config){.memory_bytes = 16 * LARGE}, "budget");
+}
+
+TEST(a_rank_that_takes_no_part_has_no_say) {
+    skip_unless(ranks_of(t) > 2);
+    use_nccl(t);
+    use_new_runtime(t, (hd_config){.flags = is_rank(t, 2) ? HD_NO_PEER : 0});
+    all_reduce *const sum = new_all_reduce(t);
+    sum->desc.ranks = 2;
+    assert_int_equal(algorithm_of(t, sum), HD_ALGORITHM_NCCL);
+    OK(hd_collective(t->rt, &sum->desc));
+    DATUM_IS(t, sum->outputs[1], 3);
+}
+
+TEST(ranks_with_unlike_links_choose_the_same_copies) {
+    use_new_runtime(t, (hd_config){.flags = is_rank(t, 1) ? HD_NO_PEER : 0});
+    all_reduce sum = {.desc = new_all_reduce(t)->desc};
+    for (int i = 0; i < 4; i++) sum.inputs[i] = bytes_on(t, i % ranks_of(t), 8 * KIB * KIB);
+    sum.desc.ranks = 4;
+    sum.desc.inputs = sum.desc.outputs = sum.inputs;
+    assert_int_equal(algorithm_of(t, &sum), HD_ALGORITHM_RING);
 }
 
 TEST(groups_keep_their_order_when_inputs_come_in_another) {
