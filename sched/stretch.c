@@ -188,12 +188,19 @@ static bool equip_devices(stretch *self) {
     return self->last_blocks;
 }
 
+static bool has_joins(const stretch *self) {
+    for (size_t i = 0; i < self->nodes.count; i++)
+        if (self->edges.first.at[i + 1] - self->edges.first.at[i] > 1) return true;
+    return false;
+}
+
 /* A GPU starts on a graph only once all of it is launched, which can take a sixth as long as running it. So a
- * large one has a head that runs meanwhile, if the cut hardly lengthens the longest path. */
+ * large one has a head that runs meanwhile, if the cut hardly lengthens the longest path. Mere chains launch
+ * in about the same time at any length, so a head would only double that. */
 static size_t choose_head(stretch *self) {
     enum { FEWEST_MEMBERS = 4096, HEAD_SHARE = 6, SLACK_SHARE = 100 };
     const size_t count = self->nodes.count, head = count / HEAD_SHARE;
-    if (count < FEWEST_MEMBERS) return 0;
+    if (count < FEWEST_MEMBERS || !has_joins(self)) return 0;
     const size_t cut = edges_depth(&self->edges, 0, head) + edges_depth(&self->edges, head, count);
     const size_t whole = edges_depth(&self->edges, 0, count);
     return cut <= whole + whole / SLACK_SHARE ? head : 0;
