@@ -101,7 +101,7 @@ class Command(RanksTest):
             shutil.copy(file, self.root / file.parent.name)
         stdout, _ = self.launch(0, (2, ["run", "jacobi", "--size", 3, "--devices", "host:2"]),
                                 program=self.root / "bin" / command.name)
-        self.assertRegex(stdout, r"^devices .*\nranks +2, .*\nroute +\S.*\nsent +\d+ messages.*\ngrid .*\ntime .*\n"
+        self.assertRegex(stdout, r"^devices .*\nranks +2; .*\nroute +\S.*\nsent +\d+ messages.*\ngrid .*\ntime .*\n"
                                  r"output .*\n$")
 
     def test_help_comes_once(self) -> None:
