@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   heddle
-  VERSION 0.1.0
+  VERSION 1.0.0
   DESCRIPTION "Task graphs and pipelines on several GPUs"
   LANGUAGES C)
 

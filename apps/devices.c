@@ -35,7 +35,7 @@ static bench_error survey_links_from(hd_team *team, survey *found, int from) {
 static int take_survey(hd_team *team, survey *found) {
     const bool shows_progress = found->measured && isatty(STDERR_FILENO);
     bench_error error = NULL;
-    found->count = hd_team_size(team);
+    found->count = hd_team_device_count(team);
     for (int d = 0; !error && d < found->count; d++)
         error = bench_heddle_error(hd_team_device(team, d, &found->devices[d]));
     for (int from = HD_HOST; !error && from < found->count; from++) {

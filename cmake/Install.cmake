@@ -14,7 +14,7 @@ endif()
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/heddle)
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/heddle-config.cmake.in heddle-config.cmake
                               INSTALL_DESTINATION ${package_dir})
-write_basic_package_version_file(heddle-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(heddle-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT heddle NAMESPACE heddle:: FILE heddle-targets.cmake DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/heddle-config.cmake ${PROJECT_BINARY_DIR}/heddle-config-version.cmake
         DESTINATION ${package_dir})

@@ -23,7 +23,8 @@ typedef struct user_event {
     strand_clock follows;
 } user_event;
 
-#define TOUCH_RULE "a touch comes from hd_reads, hd_writes or hd_updates, of memory that is not NULL"
+#define TOUCH_RULE                                                                                           \
+    "a touch comes from hd_touch_read, hd_touch_write or hd_touch_rw, of memory that is not NULL"
 static inline bool touch_is_valid(hd_touch touch) {
     return touch.mode <= HD_RW && (!touch.bytes || (touch.mode && touch.memory));
 }

@@ -104,7 +104,7 @@ hd_status hd_mem_alloc(hd_team *team, int number, size_t bytes, void **memory) {
     return status ? status : allocate(team, team_memory(team, number), bytes, memory);
 }
 
-hd_status hd_mem_alloc_shared(hd_team *team, hd_memory_kind kind, size_t bytes, void **memory) {
+hd_status hd_mem_alloc_unified(hd_team *team, hd_memory_kind kind, size_t bytes, void **memory) {
     if (!team || !memory) return error_null("the team or the place for the pointer");
     if (kind == HD_MEMORY_MAPPED) return allocate(team, team_memory(team, HD_HOST), bytes, memory);
     if (kind == HD_MEMORY_MANAGED) return allocate(team, team_managed_memory(team), bytes, memory);
@@ -134,7 +134,7 @@ hd_status hd_mem_free(hd_team *team, void *memory) {
     return team_leave(team, HD_OK);
 }
 
-hd_status hd_mem_name(hd_team *team, const void *memory, const char *name) {
+hd_status hd_mem_set_name(hd_team *team, const void *memory, const char *name) {
     if (!team || !name) return error_null("the team or the name");
     team_lock(team);
     block *const known = memory_block_at(team, memory);
@@ -160,8 +160,8 @@ static void observe_transfer(const user_stream *target, const void *to, const vo
         known = memory_block_at(team, from);
     observe_call_begin(target, from ? HD_OP_COPY : HD_OP_FILL,
                        known && known->buffer.watched ? known->buffer.watched->name : "host memory");
-    if (from) observe_touch(team, hd_reads(from, bytes));
-    observe_touch(team, hd_writes(to, bytes));
+    if (from) observe_touch(team, hd_touch_read(from, bytes));
+    observe_touch(team, hd_touch_write(to, bytes));
 }
 
 static void transfer_free(transfer *ranges) {

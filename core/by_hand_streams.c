@@ -10,9 +10,9 @@
 #include <math.h>
 
 /* The exported twins of the inline functions. */
-extern hd_touch hd_reads(const void *memory, size_t bytes);
-extern hd_touch hd_writes(const void *memory, size_t bytes);
-extern hd_touch hd_updates(const void *memory, size_t bytes);
+extern hd_touch hd_touch_read(const void *memory, size_t bytes);
+extern hd_touch hd_touch_write(const void *memory, size_t bytes);
+extern hd_touch hd_touch_rw(const void *memory, size_t bytes);
 
 typedef struct launch {
     hd_stream stream;
@@ -90,7 +90,7 @@ hd_status hd_stream_create(hd_team *team, int number, int priority, hd_stream *h
     return team_leave(team, HD_OK);
 }
 
-hd_status hd_stream_name(hd_team *team, hd_stream handle, const char *name) {
+hd_status hd_stream_set_name(hd_team *team, hd_stream handle, const char *name) {
     if (!name) return error_null("the name");
     user_stream *found;
     const hd_status status = stream_enter(team, handle, &found);
@@ -252,7 +252,7 @@ static strand_clock *clock_of(const hd_team *team, hd_stream handle) {
 }
 
 /* The first stream gathers the others, and they follow it: 2n waits in place of n squared. */
-hd_status hd_barrier(hd_team *team, const hd_stream *streams, size_t count) {
+hd_status hd_stream_barrier(hd_team *team, const hd_stream *streams, size_t count) {
     if (!team || (count && !streams)) return error_null("the team or the list of streams");
     team_lock(team);
     for (size_t i = 0; i < count; i++)

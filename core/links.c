@@ -186,11 +186,11 @@ point link_prepare(hd_team *team, int to, int from) {
     return self->checked;
 }
 
-hd_status hd_peer_enable(hd_team *team, int number, int peer) {
+hd_status hd_team_enable_peer(hd_team *team, int number, int peer) {
     if (!team) return error_null("the team");
     hd_status status = team_check_device(team, number);
     if (!status) status = team_check_device(team, peer);
-    if (!status) status = call_forbid_wait(team, "hd_peer_enable");
+    if (!status) status = call_forbid_wait(team, "hd_team_enable_peer");
     if (status) return status;
     team_lock(team);
     team_wait_point(team, link_prepare(team, number, peer));

@@ -177,7 +177,7 @@ void hd_team_destroy(hd_team *team) {
     free(team);
 }
 
-int hd_team_size(const hd_team *team) { return team ? team->device_count : 0; }
+int hd_team_device_count(const hd_team *team) { return team ? team->device_count : 0; }
 
 int64_t team_clock_ns(const hd_team *team) {
     return team->model ? model_now_ns(team->model) : clock_ns() - team->born_ns;

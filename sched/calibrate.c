@@ -70,7 +70,7 @@ static double cores_of(const hd_team *team, int number) {
 }
 
 hd_status calibrate_devices(hd_team *team, double *speeds) {
-    for (int number = 0; number < hd_team_size(team); number++) {
+    for (int number = 0; number < hd_team_device_count(team); number++) {
         hd_device_info info;
         double seconds = 0;
         hd_status status = hd_team_device(team, number, &info);

@@ -117,16 +117,16 @@ static hd_status submit(hd_runtime *rt, request *asked, hd_task *handle) {
 static hd_status enter_and_submit(hd_runtime *rt, request asked, const hd_ipc_order *order, size_t size,
                                   hd_task *handle) {
     hd_status status = descriptor_read(&asked.order, sizeof asked.order, order, size);
-    if (!status) status = ipc_enter(rt, asked.records ? "hd_ipc_record" : "hd_ipc_wait");
+    if (!status) status = ipc_enter(rt, asked.records ? "hd_ipc_submit_record" : "hd_ipc_submit_wait");
     return status ? status : team_leave(rt->team, submit(rt, &asked, handle));
 }
 
-hd_status hd_ipc_record_sized(hd_runtime *rt, hd_ipc_event event, const hd_ipc_order *order, size_t size,
-                              hd_task *handle) {
+hd_status hd_ipc_submit_record_sized(hd_runtime *rt, hd_ipc_event event, const hd_ipc_order *order,
+                                     size_t size, hd_task *handle) {
     return enter_and_submit(rt, (request){.records = true, .event = event}, order, size, handle);
 }
 
-hd_status hd_ipc_wait_sized(hd_runtime *rt, hd_ipc_event event, uint64_t number, const hd_ipc_order *order,
-                            size_t size, hd_task *handle) {
+hd_status hd_ipc_submit_wait_sized(hd_runtime *rt, hd_ipc_event event, uint64_t number,
+                                   const hd_ipc_order *order, size_t size, hd_task *handle) {
     return enter_and_submit(rt, (request){.event = event, .number = number}, order, size, handle);
 }

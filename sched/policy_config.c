@@ -11,8 +11,6 @@ static const char *const NAMES[] = {[ROUND_ROBIN] = "round-robin",
                                     [EARLIEST_FINISH] = "earliest-finish",
                                     [CALLBACK] = "callback"};
 
-const char *hd_policy_at(size_t index) { return index < CALLBACK ? NAMES[index] : NULL; }
-
 const char *hd_policy_name(const hd_runtime *rt) { return rt ? NAMES[rt->policy.kind] : NULL; }
 
 static hd_status read_name(policy *self, const char *text, const char **detail) {

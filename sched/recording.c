@@ -22,7 +22,7 @@ recording *recording_of_thread(const hd_runtime *rt) {
 
 hd_status recording_forbid(const hd_runtime *rt, const char *function) {
     if (!recording_current(rt)) return HD_OK;
-    return error_set(HD_ERR_INVALID, "%s cannot be recorded: call hd_record_end first", function);
+    return error_set(HD_ERR_INVALID, "%s cannot be recorded: call hd_recording_end first", function);
 }
 
 hd_status recording_find(hd_runtime *rt, hd_recording handle, recording **found) {
@@ -182,7 +182,7 @@ void recordings_end(hd_runtime *rt) {
         if (rt->recordings.all.at[i]->open) end_handle((recording *)rt->recordings.all.at[i]);
 }
 
-hd_status hd_record_begin(hd_runtime *rt) {
+hd_status hd_recording_begin(hd_runtime *rt) {
     if (!rt) return error_null("the runtime");
     if (call_current(rt->team)) return error_set(HD_ERR_INVALID, "a body cannot record");
     team_lock(rt->team);
@@ -195,13 +195,13 @@ hd_status hd_record_begin(hd_runtime *rt) {
     return team_leave(rt->team, HD_OK);
 }
 
-hd_status hd_record_end(hd_runtime *rt, hd_recording *handle) {
+hd_status hd_recording_end(hd_runtime *rt, hd_recording *handle) {
     if (!rt) return error_null("the runtime");
     team_lock(rt->team);
     recording *const self = recording_current(rt);
     if (!self)
-        return team_leave(
-            rt->team, error_set(HD_ERR_INVALID, "this thread is not recording: call hd_record_begin first"));
+        return team_leave(rt->team, error_set(HD_ERR_INVALID,
+                                              "this thread is not recording: call hd_recording_begin first"));
     LIST_REMOVE(self, in_open);
     self->thread = 0;
     hd_status status = failure_report(team_faulted(rt->team));

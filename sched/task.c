@@ -211,14 +211,14 @@ void task_clean(void *object) {
     free(self->copies.at);
 }
 
-hd_status hd_task_test(hd_runtime *rt, hd_task handle) {
+hd_status hd_task_query(hd_runtime *rt, hd_task handle) {
     if (!rt) return error_null("the runtime");
     team_lock(rt->team);
     task *found = NULL;
-    hd_status status = recording_forbid(rt, "hd_task_test");
+    hd_status status = recording_forbid(rt, "hd_task_query");
     if (ranks_gave_handle(rt, handle))
         status = error_set(HD_ERR_UNSUPPORTED,
-                           "hd_task_test would answer differently on each rank: use hd_task_wait");
+                           "hd_task_query would answer differently on each rank: use hd_task_wait");
     if (!status) status = task_find(rt, handle, &found);
     if (found) status = found->state == TASK_FINISHED ? task_report(found) : HD_BUSY;
     if (status != HD_BUSY) host_learns(rt->team, NULL);

@@ -84,10 +84,10 @@ static bench_error run_blocks(const bench_job *job, void *state, double *seconds
 }
 
 static hd_status record(const bench_job *job, resources *kept) {
-    hd_status status = hd_record_begin(job->rt);
+    hd_status status = hd_recording_begin(job->rt);
     if (status) return status;
     status = submit_all(job, kept, NULL);
-    const hd_status ended = hd_record_end(job->rt, &kept->recording);
+    const hd_status ended = hd_recording_end(job->rt, &kept->recording);
     kept->is_recorded = !ended;
     return status ? status : ended;
 }

@@ -87,10 +87,10 @@ static hd_status run_as_replays(hd_runtime *rt, const rings &ring) {
     hd_task_desc task{};
     task.cuda = step_cuda;
     hd_recording recording{};
-    hd_status status = hd_record_begin(rt);
+    hd_status status = hd_recording_begin(rt);
     if (status) return status;
     const hd_status submitted = submit_round(rt, ring, task, heat_in(0));
-    status = hd_record_end(rt, &recording);
+    status = hd_recording_end(rt, &recording);
     if (submitted) status = submitted;
     for (int round = 0; !status && round < rounds; round++) {
         const int heat = heat_in(round);

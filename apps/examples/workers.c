@@ -54,7 +54,7 @@ static hd_status serve(hd_runtime *rt, const orders *given) {
     if (!status) status = hd_ipc_event_import(rt, &given->ready, &own.ready);
     if (!status) status = hd_ipc_event_import(rt, &given->done, &own.done);
     for (int served = 0; !status; served++) {
-        status = hd_ipc_wait(rt, own.ready, 0, NULL, NULL);
+        status = hd_ipc_submit_wait(rt, own.ready, 0, NULL, NULL);
         if (!status)
             status = hd_submit(rt,
                                &(hd_task_desc){.name = "square",
@@ -63,7 +63,7 @@ static hd_status serve(hd_runtime *rt, const orders *given) {
                                                .uses = {hd_read(own.in.data), hd_write(own.out.data)}},
                                NULL);
         if (!status && given->dies && served == 1 && !(status = hd_wait(rt))) raise(SIGKILL);
-        if (!status) status = hd_ipc_record(rt, own.done, NULL, NULL);
+        if (!status) status = hd_ipc_submit_record(rt, own.done, NULL, NULL);
         if (!status) status = hd_wait(rt);
     }
     return status == HD_ERR_STALE ? HD_OK : status; /* the producer has destroyed `ready`, or is gone */
@@ -164,8 +164,8 @@ static hd_status submit_item(hd_runtime *rt, const worker *to, item *own) {
                          .args_bytes = sizeof own,
                          .group = to->group};
     hd_status status = hd_submit(rt, &task, NULL);
-    if (!status) status = hd_ipc_record(rt, to->channel.ready, &order, NULL);
-    if (!status) status = hd_ipc_wait(rt, to->channel.done, 0, &order, NULL);
+    if (!status) status = hd_ipc_submit_record(rt, to->channel.ready, &order, NULL);
+    if (!status) status = hd_ipc_submit_wait(rt, to->channel.done, 0, &order, NULL);
     task.name = "collect";
     task.cpu = collect;
     task.uses[0] = hd_read(to->channel.out.data);

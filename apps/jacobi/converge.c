@@ -15,10 +15,10 @@ typedef struct rounds {
 
 static hd_status record_round(rounds *self) {
     hd_runtime *rt = self->solver->rt;
-    hd_status status = hd_record_begin(rt);
+    hd_status status = hd_recording_begin(rt);
     if (status) return status;
     status = jacobi_iterate(self->solver, JACOBI_ROUND);
-    const hd_status ended = hd_record_end(rt, &self->recording);
+    const hd_status ended = hd_recording_end(rt, &self->recording);
     return status ? status : ended;
 }
 

@@ -26,7 +26,7 @@ word *given_buffer(int device, const char *name, size_t words, const char *file,
         snprintf(buffer->name, sizeof buffer->name, "%s", name ? name : "buffer");
         hd_here(file, line);
         if ((hd_mem_alloc)(the_lab.team, device, words * sizeof(word), &memory) ||
-            hd_mem_name(the_lab.team, memory, buffer->name)) {
+            hd_mem_set_name(the_lab.team, memory, buffer->name)) {
             lab_refuse_at(line, "new_buffer of '%s': %s", buffer->name, hd_last_error());
             return NULL;
         }

@@ -25,7 +25,7 @@ int lab_open(lab_setup setup) {
                               .flags = the_lab.is_checked ? HD_TRACE | HD_CHECK : HD_TRACE};
     if (hd_create(&config, &the_lab.rt)) return cli_error("%s", hd_last_error());
     the_lab.team = hd_runtime_team(the_lab.rt);
-    for (int device = 0; device < hd_team_size(the_lab.team); device++) {
+    for (int device = 0; device < hd_team_device_count(the_lab.team); device++) {
         hd_device_info info = {0};
         (void)hd_team_device(the_lab.team, device, &info); /* fails only for a number out of range */
         the_lab.multiprocessors[device] = (unsigned)info.multiprocessors;
@@ -80,7 +80,7 @@ hd_stream given_stream(int device, const char *name, int line) {
     }
     hd_stream *stream = &the_lab.streams[the_lab.log.streams++];
     if (!stream->id && (hd_stream_create(the_lab.team, device, 0, stream) ||
-                        hd_stream_name(the_lab.team, *stream, name ? name : "stream")))
+                        hd_stream_set_name(the_lab.team, *stream, name ? name : "stream")))
         lab_refuse_at(line, "new_stream: %s", hd_last_error());
     return *stream;
 }

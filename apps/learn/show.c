@@ -37,7 +37,7 @@ static int measure(lab_setup setup, way *one) {
     int outcome = lab_open(setup);
     /* On two real GPUs, a read without peer access would be fatal, and not just a finding. */
     if (!outcome && one->said.report_count && one->said.reports[0].mistake == HD_MISTAKE_NO_PEER_ACCESS &&
-        hd_peer_enable(the_lab.team, 1, 0))
+        hd_team_enable_peer(the_lab.team, 1, 0))
         outcome = cli_error("this lesson needs peer access, which slices such as cuda:0/2 have: %s",
                             hd_last_error());
     if (!outcome) outcome = recording_measure(one->code, &one->run);

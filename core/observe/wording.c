@@ -167,7 +167,8 @@ void report_no_peer_access(const shadow_access *access, int memory_device) {
     phrase bytes, used;
     report(access->team, HD_MISTAKE_NO_PEER_ACCESS, access->by, NULL,
            "peer access that was not enabled, to %s\n  %s\n"
-           "  To mend it, first call hd_peer_enable(team, %d, %d) (cudaDeviceEnablePeerAccess), or copy them "
+           "  To mend it, first call hd_team_enable_peer(team, %d, %d) (cudaDeviceEnablePeerAccess), or copy "
+           "them "
            "over.",
            bytes_at(access, access->begin, access->end, &bytes), later_deed(access, &used),
            access->by->device, memory_device);

@@ -32,7 +32,7 @@ static bool enable_peers(hd_team *team, unsigned devices) {
     bool all = true;
     for (int device = 0; device < (int)devices; device++)
         for (int peer = 0; peer < (int)devices; peer++)
-            if (peer != device) all &= hd_peer_enable(team, device, peer) == HD_OK;
+            if (peer != device) all &= hd_team_enable_peer(team, device, peer) == HD_OK;
     return all;
 }
 
@@ -41,14 +41,15 @@ static bool open_bench(bench *self, unsigned *devices) {
     static char pageable[BUFFER_BYTES];
     OK(hd_team_create(&self->config, &self->team));
     hd_team *const team = self->team;
-    *devices = hd_team_size(team) < MOST_DEVICES ? (unsigned)hd_team_size(team) : MOST_DEVICES;
+    *devices =
+        hd_team_device_count(team) < MOST_DEVICES ? (unsigned)hd_team_device_count(team) : MOST_DEVICES;
     self->reports_read = 0;
     self->buffers[PAGEABLE] = pageable;
     OK(hd_mem_alloc(team, HD_HOST, BUFFER_BYTES, (void **)&self->buffers[PINNED]));
     for (unsigned i = 0; i < MOST_STREAMS; i++) {
         const char name[] = {'s', (char)('0' + i), 0};
         OK(hd_stream_create(team, (int)(i % *devices), i == 2, &self->streams[i]));
-        OK(hd_stream_name(team, self->streams[i], name));
+        OK(hd_stream_set_name(team, self->streams[i], name));
     }
     for (unsigned i = 0; i < *devices * EVENTS_EACH; i++)
         OK(hd_event_create(team, (int)(i / EVENTS_EACH), &self->events[i]));
@@ -70,7 +71,7 @@ static hd_status barrier(const bench *self, unsigned chosen) {
     size_t count = 0;
     for (unsigned i = 0; i < MOST_STREAMS; i++)
         if (chosen >> i & 1) streams[count++] = self->streams[i];
-    return (hd_barrier)(self->team, streams, count);
+    return (hd_stream_barrier)(self->team, streams, count);
 }
 
 /* The brackets keep the macros from giving this file's lines. */

@@ -87,7 +87,7 @@ static inline int do_nothing(const hd_call *call) {
 
 static inline hd_stream named_stream(const fixture *t, int device, const char *name) {
     const hd_stream stream = new_stream(t, device % t->devices);
-    OK(hd_stream_name(t->team, stream, name));
+    OK(hd_stream_set_name(t->team, stream, name));
     return stream;
 }
 

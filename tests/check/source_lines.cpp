@@ -8,7 +8,7 @@ hd_status use_the_macros(hd_runtime *rt, hd_team *team, hd_stream stream, hd_dat
     const auto submit = &hd_submit;
     const auto sync = [=] { return ::hd_stream_sync(team, stream); };
     hd_launch_desc launch = {};
-    launch.touches[0] = hd_updates(x, sizeof *x);
+    launch.touches[0] = hd_touch_rw(x, sizeof *x);
     hd_task_desc task = {};
     return first_of(hd_stream_launch(team, first_of<hd_stream, int>(stream, 0), &launch),
                     hd_host_touch(team, hd_touch{x, sizeof *x, HD_READ}) || copy(team, stream, x, x + 1, 4) ||

@@ -17,9 +17,9 @@ static void fail_in_three_ways(fixture *t, peer other) {
     GIVES(HD_ERR_MEMORY, hd_wait(t->rt));
 
     const hd_ipc_order order = {.stream = new_stream(t, 0)};
-    OK(hd_ipc_wait(t->rt, both.in, 0, &order, NULL));
+    OK(hd_ipc_submit_wait(t->rt, both.in, 0, &order, NULL));
     LAUNCH(t, order.stream, .name = "by hand", .result = 1);
-    OK(hd_ipc_record(t->rt, both.out, &order, NULL));
+    OK(hd_ipc_submit_record(t->rt, both.out, &order, NULL));
     GIVES(HD_ERR_TASK, hd_stream_sync(t->team, order.stream));
 
     await_record(t, &both, 0);
@@ -49,7 +49,7 @@ TEST(a_failure_arrives_with_its_name_and_ends_at_an_overwrite) {
         GIVES(failures[i].status, hd_wait(t->rt));
         ERROR_NAMES(failures[i].name);
         ERROR_NAMES("of event 'back'");
-        GIVES(HD_ERR_SKIPPED, hd_task_test(t->rt, reader));
+        GIVES(HD_ERR_SKIPPED, hd_task_query(t->rt, reader));
         if (!i) DATUM_IS(t, both.y.data, 4);
     }
     ask_afresh(t, &both);
@@ -99,14 +99,14 @@ static void doomed_exporter(fixture *t, peer other) {
 static void outlive(const fixture *t, peer other, const duplex *both) {
     meet(other);
     const hd_ipc_order order = {.stream = new_stream(t, 0)};
-    OK(hd_ipc_wait(t->rt, both->in, 2, &order, NULL));
+    OK(hd_ipc_submit_wait(t->rt, both->in, 2, &order, NULL));
     const hd_task reader = SUBMIT(t, .uses = {hd_read(both->x.data)});
     assert_int_equal(kill(other.process, SIGKILL), 0); /* and it is not reaped yet */
     GIVES(HD_ERR_STALE, hd_stream_sync(t->team, order.stream));
     ERROR_NAMES("has died");
     GIVES(HD_ERR_STALE, hd_wait(t->rt));
     ERROR_NAMES("record 2");
-    GIVES(HD_ERR_SKIPPED, hd_task_test(t->rt, reader));
+    GIVES(HD_ERR_SKIPPED, hd_task_query(t->rt, reader));
     kill_peer(other);
 
     OK(hd_task_wait(t->rt, await_record(t, both, 1)));
@@ -147,7 +147,7 @@ TEST(a_recorder_dies_before_it_imports) {
     hd_ipc_handle handle;
     OK(hd_ipc_event_create(t->rt, &desc, &event, &handle));
     kill_peer(other);
-    OK(hd_ipc_wait(t->rt, event, 1, NULL, NULL));
+    OK(hd_ipc_submit_wait(t->rt, event, 1, NULL, NULL));
     GIVES(HD_ERR_STALE, hd_wait(t->rt));
     ERROR_NAMES("has died");
     GIVES(HD_ERR_STALE, hd_ipc_event_create(t->rt, &desc, &event, &handle));
@@ -170,14 +170,14 @@ TEST(a_recorder_that_can_no_longer_import_is_not_waited_for) {
     hd_ipc_event event;
     hd_ipc_handle handle;
     OK(hd_ipc_event_create(t->rt, &desc, &event, &handle));
-    OK(hd_ipc_wait(t->rt, event, 1, NULL, NULL));
+    OK(hd_ipc_submit_wait(t->rt, event, 1, NULL, NULL));
     OK(hd_ipc_event_destroy(t->rt, event));
     GIVES(HD_ERR_STALE, hd_wait(t->rt));
 
     tell(exporter, &desc.recorder, sizeof desc.recorder);
     hear(exporter, &handle, sizeof handle);
     OK(hd_ipc_event_import(t->rt, &handle, &event));
-    OK(hd_ipc_wait(t->rt, event, 1, NULL, NULL));
+    OK(hd_ipc_submit_wait(t->rt, event, 1, NULL, NULL));
     kill_peer(exporter);
     GIVES(HD_ERR_STALE, hd_wait(t->rt));
     kill_peer(recorder);
@@ -188,7 +188,7 @@ TEST(a_group_and_hd_destroy_cancel_waits) {
     const peer other = start_peer(do_nothing);
     const duplex both = export_duplex(t, other, 0);
     const hd_ipc_order order = {.stream = new_stream(t, 0), .group = new_group(t)};
-    OK(hd_ipc_wait(t->rt, both.in, 1, &order, NULL));
+    OK(hd_ipc_submit_wait(t->rt, both.in, 1, &order, NULL));
     OK(hd_group_cancel(t->rt, order.group));
     GIVES(HD_ERR_CANCELLED, hd_stream_sync(t->team, order.stream));
     GIVES(HD_ERR_CANCELLED, hd_group_wait(t->rt, order.group));
@@ -196,7 +196,7 @@ TEST(a_group_and_hd_destroy_cancel_waits) {
     probe *const behind = new_probes(1);
     SUBMIT(t, .uses = {hd_write(both.x.data)});
     for (int i = 0; i < 3; i++) {
-        OK(hd_ipc_wait(t->rt, both.in, 0, &(hd_ipc_order){.stream = order.stream}, NULL));
+        OK(hd_ipc_submit_wait(t->rt, both.in, 0, &(hd_ipc_order){.stream = order.stream}, NULL));
         SUBMIT(t, .uses = {hd_rw(both.x.data)}, .probe = behind);
         send_record(t, &both);
     }

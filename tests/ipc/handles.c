@@ -145,7 +145,7 @@ TEST(a_bad_handle_is_an_error) {
     OK(hd_ipc_event_import(t->rt, &handles[3], &event));
     GIVES(HD_ERR_INVALID, hd_ipc_event_import(t->rt, &handles[3], &event));
     OK(hd_ipc_event_import(t->rt, &handles[2], &event));
-    GIVES(HD_ERR_INVALID, hd_ipc_record(t->rt, event, NULL, NULL));
+    GIVES(HD_ERR_INVALID, hd_ipc_submit_record(t->rt, event, NULL, NULL));
     ERROR_NAMES("only process");
     destroy_runtime(t);
     meet(other);
@@ -176,15 +176,15 @@ TEST(mistakes_are_refused) {
     GIVES(HD_ERR_INVALID, hd_ipc_event_create(t->rt, &(hd_ipc_event_desc){.data = data + 1, .data_count = 2},
                                               &event, &handle));
     OK(hd_ipc_event_create(t->rt, &(hd_ipc_event_desc){.data = data, .data_count = 1}, &event, &handle));
-    GIVES(HD_ERR_INVALID, hd_ipc_wait(t->rt, event, 1, NULL, NULL));
-    GIVES(HD_ERR_STALE, hd_ipc_record(t->rt, event, &(hd_ipc_order){.stream = {1}}, NULL));
-    GIVES(HD_ERR_STALE, hd_ipc_record(t->rt, event, &(hd_ipc_order){.group = {1}}, NULL));
-    OK(hd_record_begin(t->rt));
-    GIVES(HD_ERR_INVALID, hd_ipc_record(t->rt, event, NULL, NULL));
+    GIVES(HD_ERR_INVALID, hd_ipc_submit_wait(t->rt, event, 1, NULL, NULL));
+    GIVES(HD_ERR_STALE, hd_ipc_submit_record(t->rt, event, &(hd_ipc_order){.stream = {1}}, NULL));
+    GIVES(HD_ERR_STALE, hd_ipc_submit_record(t->rt, event, &(hd_ipc_order){.group = {1}}, NULL));
+    OK(hd_recording_begin(t->rt));
+    GIVES(HD_ERR_INVALID, hd_ipc_submit_record(t->rt, event, NULL, NULL));
     end_recording(t);
     OK(hd_ipc_free(t->rt, x.data));
     GIVES(HD_ERR_STALE, hd_ipc_free(t->rt, x.data));
-    GIVES(HD_ERR_STALE, hd_ipc_record(t->rt, event, NULL, NULL));
+    GIVES(HD_ERR_STALE, hd_ipc_submit_record(t->rt, event, NULL, NULL));
     ERROR_NAMES("'empty', which was freed");
     OK(hd_ipc_event_destroy(t->rt, event));
     GIVES(HD_ERR_STALE, hd_ipc_event_destroy(t->rt, event));

@@ -48,14 +48,14 @@ static void take_turns_by_hand(const fixture *t, const duplex *both, bool begins
     for (int round = 0; round < ROUNDS; round++) {
         const hd_ipc_order order = {.stream = streams[round % 2]};
         const step add = {.from = x, .to = x, .add = 1, .delay_us = round % 5 ? 0 : SLOW_US};
-        if (round || !begins) OK(hd_ipc_wait(t->rt, both->in, 0, &order, NULL));
+        if (round || !begins) OK(hd_ipc_submit_wait(t->rt, both->in, 0, &order, NULL));
         OK(hd_stream_launch(t->team, order.stream,
                             &(hd_launch_desc){.cpu = step_body,
                                               .cuda = step_body,
                                               .args = &add,
                                               .args_bytes = sizeof add,
-                                              .touches = {hd_updates(x, BYTES)}}));
-        OK(hd_ipc_record(t->rt, both->out, &order, NULL));
+                                              .touches = {hd_touch_rw(x, BYTES)}}));
+        OK(hd_ipc_submit_record(t->rt, both->out, &order, NULL));
     }
 }
 
@@ -99,13 +99,13 @@ TEST(a_pending_wait_holds_up_nothing_else_and_a_timeout_names_it) {
     const duplex both = export_duplex(t, other, 0);
     const hd_stream stream = new_stream(t, 0);
     hd_task wait;
-    OK(hd_ipc_wait(t->rt, both.in, 1, &(hd_ipc_order){.stream = stream}, &wait));
+    OK(hd_ipc_submit_wait(t->rt, both.in, 1, &(hd_ipc_order){.stream = stream}, &wait));
     probe *const behind = new_probes(1);
     for (int i = 0; i < 64; i++)
         SUBMIT(t, .name = "behind", .on = nth_device(t, i), .uses = {hd_read(both.x.data)}, .probe = behind);
     for (int i = 0; i < 64; i++)
         OK(hd_task_wait(t->rt, SUBMIT(t, .on = nth_device(t, i), .uses = {hd_rw(alloc_words(t))})));
-    GIVES(HD_BUSY, hd_task_test(t->rt, wait));
+    GIVES(HD_BUSY, hd_task_query(t->rt, wait));
 
     OK(hd_team_set_timeout(t->team, 0.01));
     GIVES(HD_ERR_TIMEOUT, hd_wait(t->rt));
@@ -156,8 +156,8 @@ static void record_out_of_order(fixture *t, peer other) {
     gate *const held = new_gate(t);
     const hd_task slow = SUBMIT(t, .name = "slow", .on = hd_on_host(), .gate = held, .result = 1);
     hd_task second;
-    OK(hd_ipc_record(t->rt, event, &(hd_ipc_order){.after = &slow, .after_count = 1}, NULL));
-    OK(hd_ipc_record(t->rt, event, NULL, &second));
+    OK(hd_ipc_submit_record(t->rt, event, &(hd_ipc_order){.after = &slow, .after_count = 1}, NULL));
+    OK(hd_ipc_submit_record(t->rt, event, NULL, &second));
     OK(hd_ipc_event_destroy(t->rt, event));
     OK(hd_task_wait(t->rt, second));
     open_gate(held);
@@ -172,7 +172,7 @@ TEST(records_keep_their_numbers_and_outlast_their_event) {
     OK(hd_ipc_event_import(t->rt, &handle, &event));
     meet(other);
     hd_task waits[3];
-    for (size_t i = COUNT(waits); i > 0; i--) OK(hd_ipc_wait(t->rt, event, i, NULL, &waits[i - 1]));
+    for (size_t i = COUNT(waits); i > 0; i--) OK(hd_ipc_submit_wait(t->rt, event, i, NULL, &waits[i - 1]));
     OK(hd_ipc_event_destroy(t->rt, event));
     GIVES(HD_ERR_TASK, hd_task_wait(t->rt, waits[0]));
     ERROR_NAMES("task 'slow'");

@@ -113,12 +113,12 @@ duplex import_duplex(const fixture *t, peer other) {
 
 hd_task send_record(const fixture *t, const duplex *both) {
     hd_task made = {0};
-    OK(hd_ipc_record(t->rt, both->out, NULL, &made));
+    OK(hd_ipc_submit_record(t->rt, both->out, NULL, &made));
     return made;
 }
 
 hd_task await_record(const fixture *t, const duplex *both, uint64_t number) {
     hd_task made = {0};
-    OK(hd_ipc_wait(t->rt, both->in, number, NULL, &made));
+    OK(hd_ipc_submit_wait(t->rt, both->in, number, NULL, &made));
     return made;
 }

@@ -63,7 +63,7 @@ class Exercises(LearnTest):
     def test_half_mended_answers_fail_on_the_other_half(self) -> None:
         self.assert_fails(self.check(3, self.edit(self.exercise(3), ("new_event(0)", "new_event(1)"))), "timing",
                           "more than the kernel")
-        enabled = self.edit(self.exercise(8), ("read_input", "CHECK(hd_peer_enable(team, 1, 0));\nread_input"))
+        enabled = self.edit(self.exercise(8), ("read_input", "CHECK(hd_team_enable_peer(team, 1, 0));\nread_input"))
         self.assertEqual(failed(self.check(8, enabled)), {"overlap"})
         for wait in ("CHECK(hd_stream_wait(team, upload, s->filtered));",
                      "CHECK(hd_stream_wait(team, compute, s->downloaded));"):
@@ -73,7 +73,7 @@ class Exercises(LearnTest):
     def test_other_good_answers_pass(self) -> None:
         for number, *changes in [(5, ("CHUNKS = 8, STREAMS = 4", "CHUNKS = 16, STREAMS = 16")),
                                  (6, ("CHECK(hd_stream_wait(team, left, b_ready));",
-                                      "CHECK(hd_barrier(team, (hd_stream[]){left, right}, 2));")),
+                                      "CHECK(hd_stream_barrier(team, (hd_stream[]){left, right}, 2));")),
                                  (6, ("hd_event b_ready", 'output = new_buffer(HD_HOST, "late", n); hd_event b_ready')),
                                  (8, ("CHECK(hd_stream_copy(team, second, sum, y, bytes));", ""),
                                   ("add(sum, sum, x, n)", "add(sum, y, x, n)"))]:

@@ -108,7 +108,7 @@ TEST(a_cuda_task_of_the_same_device_starts_and_ends_during_a_region) {
     SUBMIT(t, .on = hd_on_device(0), .to = own->signal, .add = 0); /* also loads the kernel */
     OK(hd_wait(t->rt));
     const hd_task region = submit_omp_body(t, (hd_task_desc){.on = hd_on_device(0)}, await_signal, own);
-    AWAIT(__atomic_load_n(&own->door->entered, __ATOMIC_ACQUIRE) || hd_task_test(t->rt, region) != HD_BUSY);
+    AWAIT(__atomic_load_n(&own->door->entered, __ATOMIC_ACQUIRE) || hd_task_query(t->rt, region) != HD_BUSY);
     for (int i = 0; i < QUEUED_REGIONS; i++)
         submit_omp_body(t, (hd_task_desc){.on = hd_on_device(0)}, nothing, NULL);
     OK(hd_task_wait(t->rt, SUBMIT(t, .on = hd_on_device(0), .add = 7)));
@@ -148,7 +148,7 @@ TEST(regions_reduce_and_have_scratch) {
 /* A region that ended during a capture would end the process. */
 TEST(regions_run_beside_the_capture_of_a_replay) {
     const hd_data counted = alloc_words(t), tripled = wrap_words(t, 1).data;
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < ROUNDS; i++)
         SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(counted)}, .add = 1, .stall_us = SLOW_US);
     const hd_recording recording = end_recording(t);

@@ -14,7 +14,7 @@ void exercise(hd_team *team, size_t n) {
     hd_stream first = new_stream(0, "first"), second = new_stream(1, "second");
     hd_event ready = new_event(0);
 #ifdef SOLVED
-    CHECK(hd_peer_enable(team, 1, 0));
+    CHECK(hd_team_enable_peer(team, 1, 0));
 #else
     word *detour = new_buffer(HD_HOST, "detour", n);
 #endif

@@ -59,7 +59,7 @@ void exercise(hd_team *team, size_t n) {
             CHECK(hd_stream_copy(team, exchange[d], to[1 - d] + halo[1 - d] * n, to[d] + edge[d] * n,
                                  row_bytes));
         }
-        CHECK(hd_barrier(team, streams, 2 * DEVICES)); /* every stream waits for all the others */
+        CHECK(hd_stream_barrier(team, streams, 2 * DEVICES)); /* every stream waits for all the others */
     }
 
     for (int d = 0; d < DEVICES; d++)

@@ -19,7 +19,7 @@ static void all_reduce(hd_team *team, const hd_stream *streams, word **data, wor
             CHECK(hd_stream_copy(team, streams[d], inbox[d], data[peer] + at, bytes));
             CHECK(hd_stream_launch(team, streams[d], add(data[d] + at, data[d] + at, inbox[d], piece)));
         }
-    CHECK(hd_barrier(team, streams, DEVICES));
+    CHECK(hd_stream_barrier(team, streams, DEVICES));
     for (size_t round = 1; round < DEVICES; round++)
         for (size_t d = 0; d < DEVICES; d++) {
             const size_t peer = (d + round) % DEVICES, at = peer * piece;
@@ -31,7 +31,7 @@ static void all_reduce(hd_team *team, const hd_stream *streams, word **data, wor
         CHECK(hd_stream_copy(team, streams[0], inbox[0], data[peer], bytes));
         CHECK(hd_stream_launch(team, streams[0], add(data[0], data[0], inbox[0], n)));
     }
-    CHECK(hd_barrier(team, streams, DEVICES));
+    CHECK(hd_stream_barrier(team, streams, DEVICES));
     for (size_t d = 1; d < DEVICES; d++) CHECK(hd_stream_copy(team, streams[d], data[d], data[0], bytes));
 #endif
 }
@@ -51,7 +51,7 @@ void exercise(hd_team *team, size_t n) {
 
     for (size_t d = 0; d < DEVICES; d++)
         CHECK(hd_stream_copy(team, streams[d], data[d], input + d * n, n * sizeof(word)));
-    CHECK(hd_barrier(team, streams, DEVICES)); /* every stream waits for all the others */
+    CHECK(hd_stream_barrier(team, streams, DEVICES)); /* every stream waits for all the others */
     all_reduce(team, streams, data, inbox, n);
     for (size_t d = 0; d < DEVICES; d++)
         CHECK(hd_stream_copy(team, streams[d], output + d * n, data[d], n * sizeof(word)));

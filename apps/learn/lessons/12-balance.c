@@ -40,7 +40,7 @@ void exercise(hd_team *team, size_t n) {
     /* The serial part. */
     CHECK(hd_stream_copy(team, streams[0], prepared, input, UNITS * n * sizeof(word)));
     CHECK(hd_stream_launch(team, streams[0], prepare(prepared, prepared, UNITS * n)));
-    CHECK(hd_barrier(team, streams, DEVICES));
+    CHECK(hd_stream_barrier(team, streams, DEVICES));
 
     /* The parallel part. */
     for (size_t item = 0, at = 0; item < ITEMS; item++) {

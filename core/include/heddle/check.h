@@ -21,7 +21,7 @@ typedef enum hd_mistake {
     HD_MISTAKE_EARLY_FREE,       /* memory is freed though the host has not waited for its users */
     HD_MISTAKE_USE_AFTER_FREE,
     HD_MISTAKE_NEVER_WRITTEN,  /* device memory is read before anything has written it */
-    HD_MISTAKE_NO_PEER_ACCESS, /* a launch touches another device's memory without hd_peer_enable */
+    HD_MISTAKE_NO_PEER_ACCESS, /* a launch touches another device's memory without hd_team_enable_peer */
     HD_MISTAKE_UNREACHABLE,    /* a launch touches pageable memory, or the host touches a device's */
     HD_MISTAKE_WROTE_INPUT,    /* a task's body wrote what it declared as read */
     HD_MISTAKE_OUT_OF_BOUNDS   /* a body wrote outside its datum, or a touch passes its allocation's end */

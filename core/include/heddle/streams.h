@@ -33,15 +33,15 @@ typedef struct hd_touch {
     uint64_t mode;
 } hd_touch;
 
-HD_API inline hd_touch hd_reads(const void *memory, size_t bytes) {
+HD_API inline hd_touch hd_touch_read(const void *memory, size_t bytes) {
     const hd_touch touch = {memory, bytes, HD_READ};
     return touch;
 }
-HD_API inline hd_touch hd_writes(const void *memory, size_t bytes) {
+HD_API inline hd_touch hd_touch_write(const void *memory, size_t bytes) {
     const hd_touch touch = {memory, bytes, HD_WRITE};
     return touch;
 }
-HD_API inline hd_touch hd_updates(const void *memory, size_t bytes) {
+HD_API inline hd_touch hd_touch_rw(const void *memory, size_t bytes) {
     const hd_touch touch = {memory, bytes, HD_RW};
     return touch;
 }
@@ -64,7 +64,7 @@ typedef struct hd_launch_desc {
 HD_API hd_status hd_team_create_sized(const hd_config *config, size_t size, hd_team **team);
 /* Finishes all work, then frees the team with its streams, events and memory. Accepts NULL. */
 HD_API void hd_team_destroy(hd_team *team);
-HD_API int hd_team_size(const hd_team *team);
+HD_API int hd_team_device_count(const hd_team *team);
 HD_API hd_status hd_team_device_sized(const hd_team *team, int device, hd_device_info *info, size_t size);
 /* The route that a copy would take now. Either end may be HD_HOST. */
 HD_API hd_status hd_team_link_sized(const hd_team *team, int from, int to, hd_link *link, size_t size);
@@ -78,24 +78,24 @@ HD_API double hd_team_seconds(hd_team *team);
 HD_API hd_status hd_team_set_timeout(hd_team *team, double seconds);
 /* Lets launches on `device` use memory of `peer`, which copies never need. Enabling twice is no error;
  * HD_ERR_UNSUPPORTED if the link has no peer access. Blocks. */
-HD_API hd_status hd_peer_enable(hd_team *team, int device, int peer);
+HD_API hd_status hd_team_enable_peer(hd_team *team, int device, int peer);
 
 /* Uninitialised memory on a device, or pinned host memory for HD_HOST. Blocks. */
 HD_API hd_status hd_mem_alloc(hd_team *team, int device, size_t bytes, void **memory);
 /* Uninitialised mapped or managed memory, which the host and every device's bodies may use. Blocks.
  * Managed memory is refused beyond what the GPUs have free. */
-HD_API hd_status hd_mem_alloc_shared(hd_team *team, hd_memory_kind kind, size_t bytes, void **memory);
+HD_API hd_status hd_mem_alloc_unified(hd_team *team, hd_memory_kind kind, size_t bytes, void **memory);
 /* Does not block: the memory is reused only after all work now in streams. Accepts NULL. */
 HD_API hd_status hd_mem_free(hd_team *team, void *memory);
 /* Names an allocation in reports and traces. The name is copied. */
-HD_API hd_status hd_mem_name(hd_team *team, const void *memory, const char *name);
+HD_API hd_status hd_mem_set_name(hd_team *team, const void *memory, const char *name);
 /* Tells the checker that the caller is about to read or write memory; HD_ERR_CHECK if that is a mistake. */
 HD_API hd_status hd_host_touch(hd_team *team, hd_touch touch);
 
 /* A stream with a `priority` above 0 is served ahead of the others. */
 HD_API hd_status hd_stream_create(hd_team *team, int device, int priority, hd_stream *stream);
 /* Names it in reports and traces. The name is copied. */
-HD_API hd_status hd_stream_name(hd_team *team, hd_stream stream, const char *name);
+HD_API hd_status hd_stream_set_name(hd_team *team, hd_stream stream, const char *name);
 /* Does not block; pending work still finishes. */
 HD_API hd_status hd_stream_destroy(hd_team *team, hd_stream stream);
 HD_API hd_status hd_stream_launch_sized(hd_team *team, hd_stream stream, const hd_launch_desc *launch,
@@ -119,7 +119,7 @@ HD_API hd_status hd_stream_query(hd_team *team, hd_stream stream);
  * launch does not stop the work behind it. */
 HD_API hd_status hd_stream_sync(hd_team *team, hd_stream stream);
 /* Later work on each of the streams waits for earlier work on all of them. Does not block. */
-HD_API hd_status hd_barrier(hd_team *team, const hd_stream *streams, size_t count);
+HD_API hd_status hd_stream_barrier(hd_team *team, const hd_stream *streams, size_t count);
 
 HD_API hd_status hd_event_create(hd_team *team, int device, hd_event *event);
 HD_API hd_status hd_event_destroy(hd_team *team, hd_event event);
@@ -148,7 +148,7 @@ static inline hd_status hd_stream_launch(hd_team *team, hd_stream stream, const 
 
 #ifndef HD_NO_SOURCE_LINES
 #define hd_mem_alloc(team, ...) hd_mem_alloc(HD_HERE(team), __VA_ARGS__)
-#define hd_mem_alloc_shared(team, ...) hd_mem_alloc_shared(HD_HERE(team), __VA_ARGS__)
+#define hd_mem_alloc_unified(team, ...) hd_mem_alloc_unified(HD_HERE(team), __VA_ARGS__)
 #define hd_mem_free(team, ...) hd_mem_free(HD_HERE(team), __VA_ARGS__)
 #define hd_host_touch(team, ...) hd_host_touch(HD_HERE(team), __VA_ARGS__)
 #define hd_stream_launch(team, ...) hd_stream_launch(HD_HERE(team), __VA_ARGS__)
@@ -159,7 +159,7 @@ static inline hd_status hd_stream_launch(hd_team *team, hd_stream stream, const 
 #define hd_stream_sync(team, ...) hd_stream_sync(HD_HERE(team), __VA_ARGS__)
 #define hd_event_sync(team, ...) hd_event_sync(HD_HERE(team), __VA_ARGS__)
 #define hd_team_sync(team) hd_team_sync(HD_HERE(team))
-#define hd_barrier(team, ...) hd_barrier(HD_HERE(team), __VA_ARGS__)
+#define hd_stream_barrier(team, ...) hd_stream_barrier(HD_HERE(team), __VA_ARGS__)
 #endif
 
 #ifdef __cplusplus

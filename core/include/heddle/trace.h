@@ -23,7 +23,7 @@ typedef enum hd_op_kind {
     HD_OP_FILL,      /* or a prefetch of managed memory */
     HD_OP_SERVICE,   /* an allocation, a release, the check of a link */
     HD_OP_RECORD,    /* hd_stream_record; this and the next two take no time */
-    HD_OP_WAIT,      /* hd_stream_wait, hd_barrier */
+    HD_OP_WAIT,      /* hd_stream_wait, hd_stream_barrier */
     HD_OP_MARK,      /* bookkeeping that passes order on: the end of a copy, a flush, an acquire */
     HD_OP_HOST_WAIT, /* a thread was blocked in the function that is its name */
     HD_OP_SEND,      /* of the datum that is its name; `from` and `to` are ranks */

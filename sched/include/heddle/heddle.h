@@ -236,7 +236,7 @@ HD_API hd_status hd_submit_sized(hd_runtime *rt, const hd_task_desc *desc, size_
 HD_API hd_status hd_try_submit_sized(hd_runtime *rt, const hd_task_desc *desc, size_t size, hd_task *task);
 /* The task's own outcome, or HD_BUSY. Task handles need no release. A failure is remembered for the
  * latest 16384 failed tasks that were given a handle; an older handle may be HD_ERR_STALE. */
-HD_API hd_status hd_task_test(hd_runtime *rt, hd_task task);
+HD_API hd_status hd_task_query(hd_runtime *rt, hd_task task);
 /* Waits for that outcome. It copies nothing, and leaves a failure for hd_wait to report too. */
 HD_API hd_status hd_task_wait(hd_runtime *rt, hd_task task);
 

@@ -72,14 +72,14 @@ typedef struct hd_ipc_order {
 
 /* Makes the next record, once the earlier tasks on the event's data are done and the shared memory has their
  * values. It passes on lengths, and the failure of anything that it follows. */
-HD_API hd_status hd_ipc_record_sized(hd_runtime *rt, hd_ipc_event event, const hd_ipc_order *order,
-                                     size_t size, hd_task *task);
+HD_API hd_status hd_ipc_submit_record_sized(hd_runtime *rt, hd_ipc_event event, const hd_ipc_order *order,
+                                            size_t size, hd_task *task);
 /* Later tasks on the event's data follow record number `record`, made or not, and see the shared memory as it
  * is then. Records count from 1; 0 is the one after the highest that this runtime has asked for.
  * The wait fails with the failure that the record passes on, or with HD_ERR_STALE if the recorder ends
  * without making it. hd_destroy cancels it. */
-HD_API hd_status hd_ipc_wait_sized(hd_runtime *rt, hd_ipc_event event, uint64_t record,
-                                   const hd_ipc_order *order, size_t size, hd_task *task);
+HD_API hd_status hd_ipc_submit_wait_sized(hd_runtime *rt, hd_ipc_event event, uint64_t record,
+                                          const hd_ipc_order *order, size_t size, hd_task *task);
 
 static inline hd_status hd_ipc_alloc(hd_runtime *rt, const hd_data_desc *desc, hd_ipc_datum *datum) {
     return hd_ipc_alloc_sized(rt, desc, sizeof *desc, datum);
@@ -88,18 +88,18 @@ static inline hd_status hd_ipc_event_create(hd_runtime *rt, const hd_ipc_event_d
                                             hd_ipc_event *event, hd_ipc_handle *handle) {
     return hd_ipc_event_create_sized(rt, desc, sizeof *desc, event, handle);
 }
-static inline hd_status hd_ipc_record(hd_runtime *rt, hd_ipc_event event, const hd_ipc_order *order,
-                                      hd_task *task) {
-    return hd_ipc_record_sized(rt, event, order, sizeof *order, task);
+static inline hd_status hd_ipc_submit_record(hd_runtime *rt, hd_ipc_event event, const hd_ipc_order *order,
+                                             hd_task *task) {
+    return hd_ipc_submit_record_sized(rt, event, order, sizeof *order, task);
 }
-static inline hd_status hd_ipc_wait(hd_runtime *rt, hd_ipc_event event, uint64_t record,
-                                    const hd_ipc_order *order, hd_task *task) {
-    return hd_ipc_wait_sized(rt, event, record, order, sizeof *order, task);
+static inline hd_status hd_ipc_submit_wait(hd_runtime *rt, hd_ipc_event event, uint64_t record,
+                                           const hd_ipc_order *order, hd_task *task) {
+    return hd_ipc_submit_wait_sized(rt, event, record, order, sizeof *order, task);
 }
 
 #ifndef HD_NO_SOURCE_LINES
-#define hd_ipc_record(rt, ...) hd_ipc_record(HD_HERE(rt), __VA_ARGS__)
-#define hd_ipc_wait(rt, ...) hd_ipc_wait(HD_HERE(rt), __VA_ARGS__)
+#define hd_ipc_submit_record(rt, ...) hd_ipc_submit_record(HD_HERE(rt), __VA_ARGS__)
+#define hd_ipc_submit_wait(rt, ...) hd_ipc_submit_wait(HD_HERE(rt), __VA_ARGS__)
 #endif
 
 #ifdef __cplusplus

@@ -32,8 +32,6 @@ typedef struct hd_choice {
 
 /* The policy that is in use: one of the four names, or "callback". */
 HD_API const char *hd_policy_name(const hd_runtime *rt);
-/* The built-in policies, from 0; NULL past the last. */
-HD_API const char *hd_policy_at(size_t index);
 
 #ifdef __cplusplus
 }

@@ -12,14 +12,14 @@ typedef struct hd_recording {
     uint64_t id;
 } hd_recording;
 
-/* Until hd_record_end, the calling thread's tasks, array operations, collectives, flushes and prefetches are
- * checked and recorded, and do not run. Its calls that wait, replay, or end a datum, partition or array are
- * HD_ERR_INVALID. Pipelines, streams and other threads go on as usual. A task's handle then names it in the
- * recording: for `after` in the same recording, and for hd_recording_set_args. */
-HD_API hd_status hd_record_begin(hd_runtime *rt);
+/* Until hd_recording_end, the calling thread's tasks, array operations, collectives, flushes and prefetches
+ * are checked and recorded, and do not run. Its calls that wait, replay, or end a datum, partition or array
+ * are HD_ERR_INVALID. Pipelines, streams and other threads go on as usual. A task's handle then names it in
+ * the recording: for `after` in the same recording, and for hd_recording_set_args. */
+HD_API hd_status hd_recording_begin(hd_runtime *rt);
 /* Ends the calling thread's recording, whatever it returns. A submission that was refused is not part of it.
  */
-HD_API hd_status hd_record_end(hd_runtime *rt, hd_recording *recording);
+HD_API hd_status hd_recording_end(hd_runtime *rt, hd_recording *recording);
 
 /* Has the results of submitting the recorded tasks again, in their groups. It blocks only at a full window.
  * If a datum, array or group of theirs is gone, it submits nothing and returns HD_ERR_STALE.

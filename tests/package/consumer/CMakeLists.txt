@@ -11,7 +11,7 @@ if(REPOSITORY)
     message(FATAL_ERROR "Heddle brought its apps or its settings into the parent project")
   endif()
 else()
-  find_package(heddle 0.1 REQUIRED)
+  find_package(heddle 1.0 REQUIRED)
 endif()
 
 set(sources pipeline.c)

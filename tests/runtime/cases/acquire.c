@@ -24,7 +24,7 @@ TEST(it_waits_for_its_own_datum_only) {
         SUBMIT(t, .on = hd_on_host(), .uses = {hd_rw(alloc_words(t))}, .gate = new_gate(t));
     SUBMIT(t, .uses = {hd_rw(x)}, .add = 4);
     DATUM_IS(t, x, 4);
-    GIVES(HD_BUSY, hd_task_test(t->rt, unrelated));
+    GIVES(HD_BUSY, hd_task_query(t->rt, unrelated));
 }
 
 TEST(reading_admits_readers_but_no_writer) {
@@ -33,7 +33,7 @@ TEST(reading_admits_readers_but_no_writer) {
     OK(hd_task_wait(t->rt, SUBMIT(t, .uses = {hd_read(x.data)})));
     const hd_task writer = SUBMIT(t, .on = hd_on_host(), .uses = {hd_write(x.data)}, .add = 2);
     sleep_us(SLOW_US);
-    GIVES(HD_BUSY, hd_task_test(t->rt, writer));
+    GIVES(HD_BUSY, hd_task_query(t->rt, writer));
     WORDS_ARE(x.host, 1);
     OK(hd_release(t->rt, x.data));
     DATUM_IS(t, x.data, 2);

@@ -9,21 +9,21 @@ TEST(each_task_has_its_own_handle) {
     hd_task handles[MANY];
     const hd_data x = hold_latch(t);
     for (size_t i = 0; i < MANY; i++) handles[i] = BLOCK(t, .uses = {hd_rw(x)}, .add = 1);
-    for (size_t i = 0; i < MANY; i++) GIVES(HD_BUSY, hd_task_test(t->rt, handles[i]));
+    for (size_t i = 0; i < MANY; i++) GIVES(HD_BUSY, hd_task_query(t->rt, handles[i]));
     for (size_t i = 1; i < MANY; i++) assert_int_not_equal(handles[i].id, handles[i - 1].id);
     GIVES(HD_ERR_DEADLOCK, hd_task_wait(t->rt, handles[MANY / 2]));
     OK(hd_release(t->rt, x));
     OK(hd_task_wait(t->rt, handles[MANY - 1]));
     DATUM_IS(t, x, MANY);
     for (size_t i = 0; i < MANY; i++) BLOCK(t, .uses = {hd_rw(x)});
-    for (size_t i = 0; i < MANY; i++) OK(hd_task_test(t->rt, handles[i]));
+    for (size_t i = 0; i < MANY; i++) OK(hd_task_query(t->rt, handles[i]));
 }
 
 TEST(polling_a_handle_is_enough_to_finish_it) {
     const hd_data x = alloc_words(t);
     BLOCK(t, .uses = {hd_rw(x)}, .add = 1, .delay_us = LAG_US);
     const hd_task last = BLOCK(t, .uses = {hd_rw(x)}, .add = 1);
-    AWAIT(hd_task_test(t->rt, last) == HD_OK);
+    AWAIT(hd_task_query(t->rt, last) == HD_OK);
     DATUM_IS(t, x, 2);
 }
 
@@ -49,10 +49,10 @@ TEST(a_group_waits_for_its_own_and_writes_their_data_back) {
     }
     OK(hd_group_wait(t->rt, mine));
     WORDS_ARE(x.host, 10);
-    GIVES(HD_BUSY, hd_task_test(t->rt, held));
+    GIVES(HD_BUSY, hd_task_query(t->rt, held));
     OK(hd_release(t->rt, latch));
     OK(hd_group_wait(t->rt, theirs));
-    OK(hd_task_test(t->rt, held));
+    OK(hd_task_query(t->rt, held));
 }
 
 TEST(cancelling_drops_those_of_the_group_that_have_not_begun) {
@@ -68,8 +68,8 @@ TEST(cancelling_drops_those_of_the_group_that_have_not_begun) {
     const hd_task latecomer = BLOCK(t, .to = never, .add = 1, .group = group);
     OK(hd_release(t->rt, latch));
     GIVES(HD_ERR_CANCELLED, hd_group_wait(t->rt, group));
-    for (size_t i = 0; i < COUNT(cancelled); i++) GIVES(HD_ERR_CANCELLED, hd_task_test(t->rt, cancelled[i]));
-    GIVES(HD_ERR_CANCELLED, hd_task_test(t->rt, latecomer));
+    for (size_t i = 0; i < COUNT(cancelled); i++) GIVES(HD_ERR_CANCELLED, hd_task_query(t->rt, cancelled[i]));
+    GIVES(HD_ERR_CANCELLED, hd_task_query(t->rt, latecomer));
     GIVES(HD_ERR_SKIPPED, hd_task_wait(t->rt, outsider));
     GIVES(HD_ERR_SKIPPED, hd_wait(t->rt));
     WORDS_ARE(never, 0);

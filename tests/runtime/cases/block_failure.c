@@ -50,12 +50,12 @@ TEST(skipping_follows_reads_but_not_overwrites) {
     OK(hd_release(t->rt, latch));
 
     GIVES(HD_ERR_TASK, hd_wait(t->rt));
-    GIVES(HD_ERR_TASK, hd_task_test(t->rt, failed));
+    GIVES(HD_ERR_TASK, hd_task_query(t->rt, failed));
     for (size_t i = 0; i < COUNT(skipped); i++) {
-        GIVES(HD_ERR_SKIPPED, hd_task_test(t->rt, skipped[i]));
+        GIVES(HD_ERR_SKIPPED, hd_task_query(t->rt, skipped[i]));
         ERROR_NAMES("culprit");
     }
-    for (size_t i = 0; i < COUNT(sound); i++) OK(hd_task_test(t->rt, sound[i]));
+    for (size_t i = 0; i < COUNT(sound); i++) OK(hd_task_query(t->rt, sound[i]));
     GIVES(HD_ERR_SKIPPED, hd_acquire(t->rt, hd_read(y), NULL));
     DATUM_IS(t, x, 5);
     DATUM_IS(t, copy, 5);
@@ -153,7 +153,7 @@ TEST(the_earliest_submitted_is_reported_once) {
     GIVES(HD_ERR_TASK, hd_wait(t->rt));
     ERROR_NAMES("earlier");
     OK(hd_wait(t->rt));
-    GIVES(HD_ERR_TASK, hd_task_test(t->rt, later));
+    GIVES(HD_ERR_TASK, hd_task_query(t->rt, later));
     ERROR_NAMES("later");
 }
 

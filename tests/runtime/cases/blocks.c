@@ -184,8 +184,8 @@ static void assert_only_dependants_wait(const fixture *t, hd_data held) {
         const hd_task behind = BLOCK(t, .on = places[i], .uses = {hd_rw(held)}, .add = 1);
         OK(hd_task_wait(t->rt, free_task));
         DATUM_IS(t, unrelated, 9);
-        GIVES(HD_BUSY, hd_task_test(t->rt, before));
-        GIVES(HD_BUSY, hd_task_test(t->rt, behind));
+        GIVES(HD_BUSY, hd_task_query(t->rt, before));
+        GIVES(HD_BUSY, hd_task_query(t->rt, behind));
     }
 }
 

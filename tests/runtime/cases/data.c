@@ -28,7 +28,7 @@ TEST(a_flush_writes_back_with_no_wait) {
     gate *hold = new_gate(t);
     const hd_task writer = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(x.data)}, .add = 1, .gate = hold);
     OK(hd_flush(t->rt, x.data));
-    GIVES(HD_BUSY, hd_task_test(t->rt, writer));
+    GIVES(HD_BUSY, hd_task_query(t->rt, writer));
     open_gate(hold);
     AWAIT(counters(t, 0).bytes_to_host > before);
     OK(hd_flush(t->rt, x.data));
@@ -44,7 +44,7 @@ TEST(freeing_does_not_wait_for_work_in_flight) {
     SUBMIT(t, .on = nth_device(t, 0), .uses = {hd_write(x)}, .add = 5, .gate = hold);
     const hd_task reader = SUBMIT(t, .on = nth_device(t, 1), .uses = {hd_read(x), hd_write(y)});
     OK(hd_free(t->rt, x));
-    GIVES(HD_BUSY, hd_task_test(t->rt, reader));
+    GIVES(HD_BUSY, hd_task_query(t->rt, reader));
     open_gate(hold);
     DATUM_IS(t, y, 5);
 }

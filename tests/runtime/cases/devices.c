@@ -13,7 +13,7 @@ static int count_kind(const fixture *t, hd_device_kind kind) {
 static int devices_opened(const hd_config *config) {
     hd_team *team = NULL;
     OK(hd_team_create(config, &team));
-    const int count = hd_team_size(team);
+    const int count = hd_team_device_count(team);
     hd_team_destroy(team);
     return count;
 }
@@ -39,7 +39,7 @@ TEST(the_spec_gives_the_kinds) {
 }
 
 TEST(each_describes_itself) {
-    assert_int_equal(hd_team_size(t->team), t->devices);
+    assert_int_equal(hd_team_device_count(t->team), t->devices);
     for (int d = 0; d < t->devices; d++) {
         const hd_device_info info = device_info(t, d);
         assert_in_range(strnlen(info.name, sizeof info.name), 1, sizeof info.name - 1);

@@ -170,7 +170,7 @@ TEST(an_invalid_version_stays_invalid_and_is_not_written_back) {
     crowd_out(t, 0);
     const hd_task reader = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(x.data)});
     GIVES(HD_ERR_TASK, hd_wait(t->rt));
-    GIVES(HD_ERR_SKIPPED, hd_task_test(t->rt, reader));
+    GIVES(HD_ERR_SKIPPED, hd_task_query(t->rt, reader));
     ALL_EQUAL(x.host, UNIT_WORDS, 1);
 }
 

@@ -132,8 +132,8 @@ TEST(the_latest_16384_failures_are_remembered) {
     GIVES(HD_ERR_TASK, hd_wait(t->rt));
     for (int i = 1; i < REMEMBERED; i++) SUBMIT(t, .on = hd_on_host(), .result = 1);
     GIVES(HD_ERR_TASK, hd_wait(t->rt));
-    GIVES(HD_ERR_TASK, hd_task_test(t->rt, oldest_kept));
+    GIVES(HD_ERR_TASK, hd_task_query(t->rt, oldest_kept));
     ERROR_NAMES("kept");
-    const hd_status forgotten = hd_task_test(t->rt, old);
+    const hd_status forgotten = hd_task_query(t->rt, old);
     assert_true(forgotten == HD_ERR_TASK || forgotten == HD_ERR_STALE);
 }

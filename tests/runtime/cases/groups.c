@@ -11,8 +11,8 @@ TEST(a_wait_covers_the_groups_tasks_and_data_only) {
     SUBMIT(t, .uses = {hd_rw(x.data)}, .add = 1, .delay_us = SLOW_US, .group = mine);
     OK(hd_group_wait(t->rt, mine));
     WORDS_ARE(x.host, 2);
-    GIVES(HD_BUSY, hd_task_test(t->rt, theirs));
-    GIVES(HD_BUSY, hd_task_test(t->rt, ungrouped));
+    GIVES(HD_BUSY, hd_task_query(t->rt, theirs));
+    GIVES(HD_BUSY, hd_task_query(t->rt, ungrouped));
 }
 
 TEST(failures_stay_in_their_scope) {
@@ -21,7 +21,7 @@ TEST(failures_stay_in_their_scope) {
     const hd_task grouped = SUBMIT(t, .name = "grouped", .result = 1, .delay_us = SLOW_US, .group = failing);
     SUBMIT(t, .group = sound);
     OK(hd_wait(t->rt));
-    GIVES(HD_ERR_TASK, hd_task_test(t->rt, grouped));
+    GIVES(HD_ERR_TASK, hd_task_query(t->rt, grouped));
     GIVES(HD_ERR_TASK, hd_task_wait(t->rt, SUBMIT(t, .name = "loose", .result = 1)));
     OK(hd_group_wait(t->rt, sound));
     GIVES(HD_ERR_TASK, hd_group_wait(t->rt, failing));
@@ -49,10 +49,10 @@ TEST(cancelling_drops_the_bodies_that_have_not_begun) {
     open_gate(hold);
 
     GIVES(HD_ERR_CANCELLED, hd_group_wait(t->rt, group));
-    OK(hd_task_test(t->rt, running));
+    OK(hd_task_query(t->rt, running));
     WORDS_ARE(begun.host, 2);
-    GIVES(HD_ERR_CANCELLED, hd_task_test(t->rt, waiting));
-    GIVES(HD_ERR_CANCELLED, hd_task_test(t->rt, latecomer));
+    GIVES(HD_ERR_CANCELLED, hd_task_query(t->rt, waiting));
+    GIVES(HD_ERR_CANCELLED, hd_task_query(t->rt, latecomer));
     GIVES(HD_ERR_SKIPPED, hd_task_wait(t->rt, outsider));
     OK(hd_task_wait(t->rt, bystander));
     GIVES(HD_ERR_SKIPPED, hd_acquire(t->rt, hd_read(dropped), NULL));
@@ -84,7 +84,7 @@ TEST(cancelling_in_mid_flight_leaves_a_prefix_done) {
     const hd_status status = hd_group_wait(t->rt, group);
     GIVES(bodies->runs == TASKS ? HD_OK : HD_ERR_CANCELLED, status);
     for (int i = 0; i < TASKS; i++)
-        assert_int_equal(hd_task_test(t->rt, chain[i]) == HD_OK, i < bodies->runs);
+        assert_int_equal(hd_task_query(t->rt, chain[i]) == HD_OK, i < bodies->runs);
 }
 
 static int submit_failing_child(const hd_call *call) {

@@ -82,7 +82,7 @@ TEST(from_before_policy_needs_and_omp) {
     const step increment = {.uses = {hd_rw(x)}, .add = 1};
     const hd_task_desc task = describe(&increment);
     OK(hd_submit_sized(rt, SHORTER(hd_task_desc, omp, task), NULL));
-    OK(hd_record_begin(rt));
+    OK(hd_recording_begin(rt));
     OK(hd_submit_sized(rt, SHORTER(hd_task_desc, omp, task), NULL));
     OK(hd_replay(rt, end_recording(t)));
     DATUM_IS(t, x, 2);

@@ -47,7 +47,7 @@ static void assert_stale_in_team(const fixture *t, handles stale, handles live) 
     GIVES(HD_ERR_STALE, hd_stream_record(t->team, live.stream, stale.event));
     GIVES(HD_ERR_STALE, hd_stream_wait(t->team, stale.stream, live.event));
     GIVES(HD_ERR_STALE, hd_stream_wait(t->team, live.stream, stale.event));
-    GIVES(HD_ERR_STALE, hd_barrier(t->team, (hd_stream[]){live.stream, stale.stream}, 2));
+    GIVES(HD_ERR_STALE, hd_stream_barrier(t->team, (hd_stream[]){live.stream, stale.stream}, 2));
     GIVES(HD_ERR_STALE, hd_stream_query(t->team, stale.stream));
     GIVES(HD_ERR_STALE, hd_stream_sync(t->team, stale.stream));
     GIVES(HD_ERR_STALE, hd_stream_destroy(t->team, stale.stream));
@@ -68,7 +68,7 @@ static void assert_stale(const fixture *t, handles stale) {
 }
 
 static void assert_stale_task(const fixture *t, hd_task task) {
-    GIVES(HD_ERR_STALE, hd_task_test(t->rt, task));
+    GIVES(HD_ERR_STALE, hd_task_query(t->rt, task));
     GIVES(HD_ERR_STALE, hd_task_wait(t->rt, task));
     if (task.id) GIVES(HD_ERR_STALE, try_step(t, (step){.after = task}));
 }

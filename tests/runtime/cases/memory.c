@@ -41,9 +41,9 @@ TEST(a_task_that_does_not_fit_fails_and_says_why) {
     GIVES(HD_ERR_MEMORY, hd_wait(t->rt));
     ERROR_NAMES("touch");
     ERROR_NAMES("16");
-    GIVES(HD_ERR_MEMORY, hd_task_test(t->rt, refused));
-    GIVES(HD_ERR_SKIPPED, hd_task_test(t->rt, dependant));
-    OK(hd_task_test(t->rt, other));
+    GIVES(HD_ERR_MEMORY, hd_task_query(t->rt, refused));
+    GIVES(HD_ERR_SKIPPED, hd_task_query(t->rt, dependant));
+    OK(hd_task_query(t->rt, other));
     SUBMIT(t, .on = hd_on_device(0), .scratch_bytes = LIMIT + 1);
     GIVES(HD_ERR_MEMORY, hd_wait(t->rt));
     assert_usable(t);

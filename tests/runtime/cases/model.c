@@ -237,9 +237,9 @@ TEST(a_body_is_no_part_of_what_the_waiting_thread_records) {
         t->team, stream,
         &(hd_launch_desc){.cpu = submit_another, .args = &t->rt, .args_bytes = sizeof(hd_runtime *)}));
     hd_recording recording;
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     OK(hd_stream_sync(t->team, stream));
-    OK(hd_record_end(t->rt, &recording));
+    OK(hd_recording_end(t->rt, &recording));
     OK(hd_wait(t->rt));
     assert_int_equal(counters(t, HD_ALL_DEVICES).tasks_done, 1);
 }
@@ -260,7 +260,7 @@ TEST(streams_of_one_name_get_numbered_lanes) {
     const char *const shown[] = {"worker", "worker 2", "worker 3", "workers", "worker 4"};
     for (size_t i = 0; i < COUNT(given); i++) {
         const hd_stream stream = new_stream(t, 0);
-        OK(hd_stream_name(t->team, stream, given[i]));
+        OK(hd_stream_set_name(t->team, stream, given[i]));
         occupy(t, stream, shown[i], 1, 0);
     }
     OK(hd_team_sync(t->team));

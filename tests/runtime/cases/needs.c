@@ -162,7 +162,7 @@ static void check_recording(const fixture *t) {
     const hd_counters *before = counters_by_device(t);
     const hd_data x = alloc_words(t);
     const hd_data zeros = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int round = 0; round < 4; round++) submit_staircase(t, zeros, x, round == 3);
     const hd_status refused = TRY(t, .uses = {hd_write(x)}, .needs.compute_capability = NO_SUCH_CAPABILITY);
     replay_times(t, end_recording(t), 2);
@@ -232,8 +232,8 @@ TEST(bad_cost_hints_are_refused) {
 
 TEST(extreme_cost_hints_do_no_harm) {
     const double costs[] = {DBL_MAX, DBL_MIN, 1e18, 0, 1e-9, DBL_MAX};
-    for (size_t policy = 0; hd_policy_at(policy); policy++) {
-        use_new_runtime(t, (hd_config){.devices = "host:3", .policy = hd_policy_at(policy)});
+    for (size_t policy = 0; POLICIES[policy]; policy++) {
+        use_new_runtime(t, (hd_config){.devices = "host:3", .policy = POLICIES[policy]});
         const hd_data x = alloc_words(t);
         for (size_t i = 0; i < COUNT(costs); i++) {
             place_many(t, TASKS, (step){.uses = {hd_rw(x)}, .add = 1, .cost = costs[i]});

@@ -158,7 +158,7 @@ TEST(a_block_body_comes_first_on_a_gpu) {
 }
 
 TEST(one_policy_spans_backends_each_with_its_body) {
-    use_runtime(t, (hd_config){.policy = hd_policy_at(0)});
+    use_runtime(t, (hd_config){.policy = POLICIES[0]});
     const bool offloads = gpus_offload(t);
     verdict *seen = host_memory(sizeof *seen);
     for (int bodies = CPU; bodies <= (OPENMP | CUDA | CPU); bodies++) {
@@ -203,7 +203,7 @@ TEST(a_failure_skips_its_readers_and_it_is_skipped_in_turn) {
         OMP(t, .on = all.at[i], .uses = {hd_write(x)}, .add = 3);
         GIVES(HD_ERR_TASK, hd_wait(t->rt));
         ERROR_NAMES("broken");
-        GIVES(HD_ERR_SKIPPED, hd_task_test(t->rt, last));
+        GIVES(HD_ERR_SKIPPED, hd_task_query(t->rt, last));
         assert_int_equal(skipped->runs, 0);
         DATUM_IS(t, x, 3);
     }
@@ -296,7 +296,7 @@ TEST(it_runs_at_every_replay) {
     const places all = omp_places(t);
     const hd_data x = alloc_words(t);
     probe *calls = new_probes(1);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < all.count; i++) {
         count_up(t, nth_device(t, all.at[i].device), x);
         OMP(t, .on = all.at[i], .uses = {hd_rw(x)}, .add = 100, .probe = calls);

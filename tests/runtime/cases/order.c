@@ -104,7 +104,7 @@ TEST(readers_do_not_wait_for_each_other) {
     gate *hold = new_gate(t);
     const hd_task held = SUBMIT(t, .on = hd_on_host(), .uses = {hd_read(x)}, .gate = hold);
     OK(hd_task_wait(t->rt, SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(x)})));
-    GIVES(HD_BUSY, hd_task_test(t->rt, held));
+    GIVES(HD_BUSY, hd_task_query(t->rt, held));
 }
 
 TEST(tasks_behind_a_host_task_hold_no_device_room) {

@@ -157,7 +157,7 @@ TEST(parts_do_not_wait_for_each_other_but_the_whole_does) {
     OK(hd_task_wait(t->rt, SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(parts[1].data)}, .add = 1)));
     const hd_task reader = SUBMIT(t, .uses = {hd_read(whole)});
     sleep_us(SLOW_US);
-    GIVES(HD_BUSY, hd_task_test(t->rt, reader));
+    GIVES(HD_BUSY, hd_task_query(t->rt, reader));
     GIVES(HD_ERR_DEADLOCK, hd_task_wait(t->rt, reader));
     OK(hd_release(t->rt, parts[0].data));
     OK(hd_task_wait(t->rt, reader));
@@ -214,7 +214,7 @@ static void fail_slowly(const fixture *t, hd_data data) {
 static void assert_read_is_skipped(const fixture *t, hd_data data) {
     const hd_task reader = SUBMIT(t, .on = nth_device(t, 1), .uses = {hd_read(data)});
     GIVES(HD_ERR_TASK, hd_wait(t->rt));
-    GIVES(HD_ERR_SKIPPED, hd_task_test(t->rt, reader));
+    GIVES(HD_ERR_SKIPPED, hd_task_query(t->rt, reader));
 }
 
 TEST(invalidity_passes_to_and_from_an_empty_part) {

@@ -209,9 +209,9 @@ TEST(a_bad_answer_fails_that_task_alone) {
         const hd_task other = SUBMIT(t, .on = hd_on_device(0));
         GIVES(HD_ERR_INVALID, hd_wait(t->rt));
         ERROR_NAMES("stray");
-        GIVES(HD_ERR_INVALID, hd_task_test(t->rt, lost));
-        GIVES(HD_ERR_SKIPPED, hd_task_test(t->rt, reader));
-        OK(hd_task_test(t->rt, other));
+        GIVES(HD_ERR_INVALID, hd_task_query(t->rt, lost));
+        GIVES(HD_ERR_SKIPPED, hd_task_query(t->rt, reader));
+        OK(hd_task_query(t->rt, other));
         assert_int_equal(body->runs, 0);
     }
     assert_usable(t);
@@ -242,7 +242,7 @@ TEST(a_bad_answer_fails_a_batch) {
     use_spy(t, -1);
     const hd_task tile = BLOCK(t, .uses = {hd_write(alloc_words(t))});
     GIVES(HD_ERR_INVALID, hd_wait(t->rt));
-    assert_true(hd_task_test(t->rt, tile) >= HD_ERR_INVALID);
+    assert_true(hd_task_query(t->rt, tile) >= HD_ERR_INVALID);
     assert_usable(t);
 }
 

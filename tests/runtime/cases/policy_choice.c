@@ -29,12 +29,6 @@ static void assert_selects(fixture *t, const char *variable, hd_config config, c
     destroy_runtime(t);
 }
 
-TEST(the_built_in_ones_are_listed) {
-    for (size_t i = 0; i < COUNT(names); i++) assert_string_equal(hd_policy_at(i), names[i]);
-    assert_null(hd_policy_at(COUNT(names)));
-    assert_null(hd_policy_at(SIZE_MAX));
-}
-
 TEST(the_default_is_earliest_finish) {
     assert_selects(t, NULL, (hd_config){0}, "earliest-finish");
     assert_selects(t, "", (hd_config){0}, "earliest-finish");

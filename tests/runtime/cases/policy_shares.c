@@ -22,7 +22,7 @@ TEST(round_robin_takes_each_device_in_turn) {
 /* The tasks become ready last to first, and differ in all that a dynamic policy would heed. */
 TEST(turns_go_by_submission_alone) {
     enum { TASKS = 12 };
-    use_runtime(t, (hd_config){.policy = hd_policy_at(0)});
+    use_runtime(t, (hd_config){.policy = POLICIES[0]});
     probe *placed = new_probes(TASKS);
     hd_data latches[TASKS];
     for (int i = 0; i < TASKS; i++) {
@@ -57,7 +57,7 @@ TEST(recorded_tasks_are_shared_out_too) {
     enum { TASKS = 3 * STRETCH };
     use_new_runtime(t, (hd_config){.devices = "host:3", .policy = "round-robin"});
     probe *placed = new_probes(TASKS);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < TASKS; i++) SUBMIT(t, .uses = {hd_rw(alloc_words(t))}, .probe = &placed[i]);
     replay_times(t, end_recording(t), 2);
     OK(hd_wait(t->rt));

@@ -224,7 +224,7 @@ TEST(a_failed_or_skipped_task_makes_the_target_invalid) {
         submit(t, &bad[i]);
         const hd_task later = SUBMIT(t, .uses = {sum_into(x.data)}, .add = 1);
         GIVES(i ? HD_ERR_SKIPPED : HD_ERR_TASK, hd_wait(t->rt));
-        OK(hd_task_test(t->rt, later));
+        OK(hd_task_query(t->rt, later));
         GIVES(HD_ERR_SKIPPED, hd_acquire(t->rt, hd_read(x.data), NULL));
         SUBMIT(t, .uses = {hd_write(x.data)}, .add = 5);
         SUBMIT(t, .uses = {sum_into(x.data)}, .add = 1);

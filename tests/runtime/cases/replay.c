@@ -8,7 +8,7 @@ TEST(nothing_runs_while_recording) {
     const wrapped x = wrap_words(t, 1);
     probe *bodies = new_probes(1);
     const hd_counters before = counters(t, HD_ALL_DEVICES);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     OK(hd_prefetch(t->rt, x.data, 0));
     for (int i = 0; i < STRETCH; i++) SUBMIT(t, .uses = {hd_rw(x.data)}, .add = 1, .probe = bodies);
     SUBMIT(t, .on = hd_on_host(), .uses = {hd_rw(x.data)}, .add = 1, .probe = bodies);
@@ -42,9 +42,9 @@ TEST(every_one_of_many_counts) {
 
 TEST(a_recording_may_be_empty_or_hold_one_task) {
     const hd_data x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_recording empty = end_recording(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     SUBMIT(t, .uses = {hd_rw(x)}, .add = 1);
     const hd_recording single = end_recording(t);
     replay_times(t, empty, 2);
@@ -60,7 +60,7 @@ TEST(edges_of_every_kind_hold_within_and_between_replays) {
         hd_data x[COPIES], y[COPIES], sums[COPIES];
         for (int i = 0; i < COPIES; i++)
             x[i] = alloc_words(t), y[i] = alloc_words(t), sums[i] = alloc_words(t);
-        OK(hd_record_begin(t->rt));
+        OK(hd_recording_begin(t->rt));
         for (int i = 0; i < COPIES; i++) {
             SUBMIT(t, .on = here, .uses = {hd_write(x[i])}, .add = 1, .delay_us = LAG_US);
             SUBMIT(t, .on = there, .uses = {hd_read(x[i]), hd_rw(sums[i])}, .delay_us = LAG_US);
@@ -78,7 +78,7 @@ TEST(after_orders_recorded_tasks) {
     uint32_t *x = pinned_memory(t, BYTES);
     const hd_data turn = alloc_words(t);
     const hd_place places[] = {hd_on_device(0), nth_device(t, 1), hd_on_host()};
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     hd_task last = SUBMIT(t, .uses = {hd_rw(turn)});
     for (size_t k = 0; k < COUNT(places); k++)
         for (int i = 0; i < STRETCH; i++)
@@ -94,7 +94,7 @@ TEST(after_orders_recorded_tasks) {
 TEST(recordings_mix_with_each_other_and_with_ordinary_tasks) {
     const hd_data x = alloc_words(t);
     const hd_recording counting = record_count_up(t, hd_on_device(0), x);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, nth_device(t, 1), x);
     SUBMIT(t, .on = nth_device(t, 1), .uses = {hd_read(x), hd_rw(x)});
     const hd_recording doubling = end_recording(t);
@@ -114,7 +114,7 @@ TEST(eager_host_and_block_tasks_run_every_time_between_the_stretches) {
     const hd_place on = hd_on_device(0);
     const hd_data x = alloc_words(t);
     probe *bodies = new_probes(2);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, on, x);
     SUBMIT(t, .on = on, .uses = {hd_read(x), hd_rw(x)}, .flags = HD_EAGER, .probe = &bodies[0]);
     count_up(t, on, x);
@@ -162,7 +162,7 @@ TEST(a_recorded_body_gets_the_state_of_its_stream) {
     OK(hd_state_register(
         t->rt, &(hd_state_desc){.create = make_instance, .context = &for_host_devices, .per_stream = 1},
         &args.state));
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < 2 * STRETCH; i++) {
         args.task = (step){.on = nth_device(t, i % 2), .uses = {hd_rw(data[i % 2])}, .add = 1};
         hd_task_desc desc = describe(&args.task);
@@ -178,7 +178,7 @@ TEST(a_recorded_body_gets_the_state_of_its_stream) {
 TEST(tasks_are_replayed_in_their_groups) {
     const hd_group mine = new_group(t), theirs = new_group(t);
     const wrapped x = wrap_words(t, 0), y = wrap_words(t, 0);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < STRETCH; i++) SUBMIT(t, .uses = {hd_rw(x.data)}, .add = 1, .group = mine);
     for (int i = 0; i < STRETCH; i++) SUBMIT(t, .uses = {hd_rw(y.data)}, .add = 2, .group = theirs);
     const hd_recording recording = end_recording(t);
@@ -193,7 +193,7 @@ TEST(tasks_are_replayed_in_their_groups) {
 
 TEST(an_acquire_holds_back_only_the_recorded_tasks_that_need_it) {
     const hd_data held = alloc_words(t), unrelated = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), held);
     count_up(t, hd_on_device(0), unrelated);
     const hd_recording recording = end_recording(t);
@@ -209,7 +209,7 @@ TEST(a_recording_may_be_longer_than_the_window) {
     const hd_data x = alloc_words(t);
     const step increment = {.uses = {hd_rw(x)}, .add = 1};
     const hd_task_desc desc = describe(&increment);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < STRETCH; i++) OK(hd_try_submit(t->rt, &desc, NULL));
     for (int i = 0; i < STRETCH; i++) BLOCK(t, .uses = {hd_rw(x)}, .add = 1);
     const hd_recording recording = end_recording(t);
@@ -239,7 +239,7 @@ TEST(destroying_the_runtime_finishes_replays_and_ends_recordings) {
     const hd_recording recording = record_count_up(t, hd_on_device(0), x.data);
     SUBMIT(t, .uses = {hd_rw(x.data)}, .delay_us = SLOW_US);
     replay_times(t, recording, 5);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x.data);
     destroy_runtime(t);
     WORDS_ARE(x.host, 5 * STRETCH);

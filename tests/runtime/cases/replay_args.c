@@ -5,7 +5,7 @@
 TEST(it_does_not_wait_and_each_keeps_the_arguments_of_its_time) {
     enum { REPLAYS = 6 };
     const hd_data x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x);
     const hd_task doubler = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(x), hd_rw(x)});
     const hd_recording recording = end_recording(t);
@@ -24,7 +24,7 @@ TEST(it_does_not_wait_and_each_keeps_the_arguments_of_its_time) {
 TEST(arguments_change_while_earlier_replays_are_on_the_device) {
     enum { REPLAYS = 40 };
     const hd_data x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task first = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(x)});
     count_up(t, hd_on_device(0), x);
     const hd_recording recording = end_recording(t);
@@ -40,7 +40,7 @@ TEST(arguments_change_while_earlier_replays_are_on_the_device) {
 TEST(a_large_recording_keeps_its_order_and_changes_at_both_ends) {
     enum { STRETCHES = 4200 / STRETCH };
     const hd_data x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task first = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(x)});
     for (int i = 0; i < STRETCHES; i++) count_up(t, hd_on_device(0), x);
     const hd_task last = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(x), hd_rw(x)});
@@ -55,7 +55,7 @@ TEST(a_large_recording_keeps_its_order_and_changes_at_both_ends) {
 
 TEST(a_name_changes_every_task_of_that_name_whatever_its_kind) {
     const hd_data x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x);
     SUBMIT(t, .name = "counted", .on = hd_on_device(0), .uses = {hd_rw(x)}, .add = 1000);
     SUBMIT(t, .name = "count", .on = hd_on_host(), .uses = {hd_rw(x)}, .add = 1);
@@ -79,7 +79,7 @@ TEST(a_gpu_captures_a_body_again_only_for_new_arguments) {
     const hd_data x = alloc_words(t);
     probe *bodies = new_probes(STRETCH);
     hd_task tasks[STRETCH];
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < STRETCH; i++)
         tasks[i] = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(x)}, .add = 1, .probe = &bodies[i]);
     const hd_recording recording = end_recording(t);

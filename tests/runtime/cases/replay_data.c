@@ -8,7 +8,7 @@ enum { REPLAYS = 3 };
 
 /* Each replay adds STRETCH times the input to the total. */
 static hd_recording record_accumulation(const fixture *t, hd_data input, hd_data total) {
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < STRETCH; i++)
         SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(input), hd_rw(total)});
     return end_recording(t);
@@ -68,7 +68,7 @@ TEST(a_recording_may_need_more_than_the_budget) {
     use_runtime(t, (hd_config){.memory_bytes = BUDGET});
     hd_data data[10];
     for (size_t i = 0; i < COUNT(data); i++) data[i] = new_data(t, (hd_data_desc){.bytes = UNIT});
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int round = 0; round < 2; round++)
         for (uint32_t i = 0; i < COUNT(data); i++)
             SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(data[i])}, .add = i + 1);
@@ -99,7 +99,7 @@ TEST(a_length_may_change_in_between) {
 
 TEST(an_eager_task_sets_a_length_and_a_recorded_overwrite_resets_it) {
     const hd_data x = alloc_words(t), y = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task setter = SUBMIT(t, .uses = {hd_write(x)}, .length = 8, .flags = HD_EAGER);
     count_up(t, hd_on_device(0), x);
     SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(y)});
@@ -127,7 +127,7 @@ static int increment_through_scratch(const hd_call *call) {
 TEST(recorded_tasks_have_scratch_of_their_own) {
     hd_data data[4];
     for (uint32_t i = 0; i < COUNT(data); i++) data[i] = wrap_words(t, 1000 * i).data;
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (size_t i = 0; i < STRETCH; i++)
         submit_body(t, (hd_task_desc){.uses = {hd_rw(data[i % COUNT(data)])}, .scratch_bytes = BYTES},
                     increment_through_scratch, NULL);
@@ -146,7 +146,7 @@ TEST(mapped_managed_and_peer_data_is_used_where_it_lies) {
     const hd_data mapped = new_data(t, (hd_data_desc){.bytes = BYTES, .memory = HD_MEMORY_MAPPED});
     const hd_data managed = new_data(t, (hd_data_desc){.bytes = BYTES, .memory = HD_MEMORY_MANAGED});
     const hd_data x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), mapped);
     count_up(t, hd_on_device(0), x);
     SUBMIT(t, .on = nth_device(t, 1), .uses = {hd_read_in_place(x), hd_read(mapped), hd_rw(managed)});
@@ -156,7 +156,7 @@ TEST(mapped_managed_and_peer_data_is_used_where_it_lies) {
 
 TEST(data_may_be_made_while_recording_and_freed_behind_replays) {
     const hd_data total = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_data x = alloc_words(t);
     count_up(t, hd_on_device(0), x);
     SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(x), hd_rw(total)}, .delay_us = SLOW_US);

@@ -30,7 +30,7 @@ TEST(nothing_is_submitted_once_something_of_theirs_is_gone) {
             lost == PART ? new_partition(t, y, (hd_partition_desc){.columns = {.parts = 2}}) : NULL;
         const hd_array array = new_word_array(t, (hd_array_desc){.rows = 4});
         const hd_group group = new_group(t);
-        OK(hd_record_begin(t->rt));
+        OK(hd_recording_begin(t->rt));
         count_up(t, hd_on_device(0), x);
         if (lost == ARRAY)
             SWEEP(t, .uses = {hd_shard_use(array, HD_RW)});
@@ -63,9 +63,9 @@ TEST(waiting_replaying_and_ending_things_are_refused_while_recording) {
     const hd_group group = new_group(t);
     const hd_task ordinary = SUBMIT(t, .add = 0);
     const hd_recording earlier = record_count_up(t, hd_on_device(0), x);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x);
-    GIVES(HD_ERR_INVALID, hd_record_begin(t->rt));
+    GIVES(HD_ERR_INVALID, hd_recording_begin(t->rt));
     GIVES(HD_ERR_INVALID, hd_wait(t->rt));
     ERROR_NAMES("record");
     GIVES(HD_ERR_INVALID, hd_task_wait(t->rt, ordinary));
@@ -94,7 +94,7 @@ TEST(a_submission_is_checked_at_once_and_left_out_if_refused) {
     const step stale = {.uses = {hd_rw(x), hd_read(gone)}, .add = 666};
     const step misplaced = {.on = hd_on_device(t->devices), .uses = {hd_rw(x)}, .add = 666};
     const hd_task_desc descs[] = {describe(&stale), describe(&misplaced)};
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x);
     GIVES(HD_ERR_STALE, hd_submit(t->rt, &descs[0], NULL));
     GIVES(HD_ERR_INVALID, hd_submit(t->rt, &descs[1], NULL));
@@ -114,11 +114,11 @@ TEST(a_submission_is_checked_at_once_and_left_out_if_refused) {
 TEST(a_recording_ends_whatever_the_end_returns) {
     const hd_data x = alloc_words(t);
     hd_recording recording = {0};
-    GIVES(HD_ERR_INVALID, hd_record_end(t->rt, &recording));
+    GIVES(HD_ERR_INVALID, hd_recording_end(t->rt, &recording));
     assert_int_equal(recording.id, 0);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x);
-    GIVES(HD_ERR_INVALID, hd_record_end(t->rt, NULL));
+    GIVES(HD_ERR_INVALID, hd_recording_end(t->rt, NULL));
     SUBMIT(t, .uses = {hd_rw(x)}, .add = 1);
     DATUM_IS(t, x, 1);
 }
@@ -126,17 +126,17 @@ TEST(a_recording_ends_whatever_the_end_returns) {
 TEST(a_recorded_handle_means_something_in_its_recording_only) {
     const hd_data x = alloc_words(t);
     const hd_task ordinary = SUBMIT(t, .uses = {hd_rw(x)}, .add = 1);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task recorded = SUBMIT(t, .uses = {hd_rw(x)}, .add = 10);
     const hd_recording first = end_recording(t);
     const step follower = {.after = recorded, .uses = {hd_rw(x)}, .add = 666};
     const hd_task_desc desc = describe(&follower);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     SUBMIT(t, .uses = {hd_rw(x)}, .add = 100);
     REFUSED(hd_submit(t->rt, &desc, NULL));
     const hd_recording second = end_recording(t);
     REFUSED(hd_submit(t->rt, &desc, NULL));
-    REFUSED(hd_task_test(t->rt, recorded));
+    REFUSED(hd_task_query(t->rt, recorded));
     REFUSED(hd_task_wait(t->rt, recorded));
     REFUSED(hd_recording_set_args(t->rt, second, recorded, &follower, sizeof follower));
     REFUSED(hd_recording_set_args(t->rt, first, ordinary, &follower, sizeof follower));
@@ -148,7 +148,7 @@ TEST(a_recorded_handle_means_something_in_its_recording_only) {
 
 TEST(arguments_that_do_not_fit_change_nothing) {
     const hd_data x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task task = SUBMIT(t, .name = "mixed", .uses = {hd_rw(x)}, .add = 1);
     BLOCK(t, .name = "mixed", .uses = {hd_rw(x)}, .add = 10);
     const hd_recording recording = end_recording(t);
@@ -166,7 +166,7 @@ TEST(arguments_that_do_not_fit_change_nothing) {
 
 TEST(a_stale_recording_or_no_runtime_is_refused) {
     const step args = {0};
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task task = SUBMIT(t, .name = "task");
     const hd_recording destroyed = end_recording(t);
     OK(hd_recording_destroy(t->rt, destroyed));
@@ -183,6 +183,6 @@ TEST(a_stale_recording_or_no_runtime_is_refused) {
     GIVES(HD_ERR_INVALID, hd_recording_set_args(NULL, successor, task, &args, sizeof args));
     GIVES(HD_ERR_INVALID, hd_recording_set_named_args(NULL, successor, "count", &args, sizeof args));
     GIVES(HD_ERR_INVALID, hd_recording_destroy(NULL, successor));
-    GIVES(HD_ERR_INVALID, hd_record_begin(NULL));
-    GIVES(HD_ERR_INVALID, hd_record_end(NULL, &successor));
+    GIVES(HD_ERR_INVALID, hd_recording_begin(NULL));
+    GIVES(HD_ERR_INVALID, hd_recording_end(NULL, &successor));
 }

@@ -6,7 +6,7 @@ TEST(a_failure_skips_its_dependants_and_the_next_replay_is_sound) {
     const hd_place on = hd_on_device(0);
     const wrapped x = wrap_words(t, 1), copy = wrap_words(t, 2), other = wrap_words(t, 0);
     const hd_data overwritten = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task culprit = SUBMIT(t, .name = "culprit", .on = on, .uses = {hd_write(x.data)}, .result = 1);
     count_up(t, on, x.data);
     count_up(t, on, other.data);
@@ -38,7 +38,7 @@ TEST(a_failure_skips_its_dependants_and_the_next_replay_is_sound) {
 
 TEST(one_bad_replay_among_queued_good_ones) {
     const hd_data x = alloc_words(t), other = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task first = SUBMIT(t, .name = "moody", .on = hd_on_device(0), .uses = {hd_write(x)});
     count_up(t, hd_on_device(0), x);
     count_up(t, hd_on_device(0), other);
@@ -56,7 +56,7 @@ TEST(one_bad_replay_among_queued_good_ones) {
 TEST(an_invalid_input_skips_only_the_tasks_that_read_it) {
     const hd_data input = alloc_words(t), other = alloc_words(t);
     uint32_t *copy = pinned_memory(t, BYTES);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(input)}, .to = copy, .add = 1);
     count_up(t, hd_on_device(0), other);
     const hd_recording recording = end_recording(t);
@@ -77,7 +77,7 @@ TEST(an_invalid_input_skips_only_the_tasks_that_read_it) {
 TEST(a_failing_block_spoils_the_stretch_behind_it) {
     const wrapped x = wrap_words(t, 1);
     step first = {.name = "culprit", .on = hd_on_device(0), .uses = {hd_write(x.data)}, .delay_us = LAG_US};
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task culprit = submit_block(t, narrow_blocks, &first);
     count_up(t, hd_on_device(0), x.data);
     const hd_recording recording = end_recording(t);
@@ -95,7 +95,7 @@ TEST(a_failing_block_spoils_the_stretch_behind_it) {
 TEST(cancelling_drops_the_groups_tasks_only) {
     const hd_group group = new_group(t);
     const hd_data x = alloc_words(t), other = alloc_words(t), latch = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     SUBMIT(t, .uses = {hd_read(latch), hd_write(x)}, .group = group);
     for (int i = 0; i < STRETCH; i++) SUBMIT(t, .uses = {hd_rw(x)}, .add = 1, .group = group);
     count_up(t, (hd_place){0}, other);
@@ -117,7 +117,7 @@ TEST(cancelling_drops_the_groups_tasks_only) {
 
 TEST(setting_a_length_needs_the_eager_flag) {
     const hd_data x = alloc_words(t), other = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), other);
     SUBMIT(t, .name = "shortener", .on = hd_on_device(0), .uses = {hd_write(x)}, .length = 8);
     OK(hd_replay(t->rt, end_recording(t)));

@@ -9,7 +9,7 @@ TEST(cancelling_a_stencil_spares_the_array_that_it_only_reads) {
     const hd_array from = spread(t, values, 1, NULL), to = spread(t, values, 1, NULL);
     const hd_group group = new_group(t);
     OK(hd_wait(t->rt));
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     SWEEP(t, .uses = {hd_shard_use(to, HD_WRITE), hd_shard_use(from, HD_READ | HD_HALO)}, .reach = 1,
           .group = group);
     const hd_recording recording = end_recording(t);
@@ -34,7 +34,7 @@ TEST(a_few_queued_replays_of_a_large_recording_fill_the_window) {
     skip_unless(is_gpu(t, 0) || options()->shuffle);
     use_runtime(t, (hd_config){.window = WINDOW});
     const hd_data x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < WINDOW / STRETCH; i++) count_up(t, hd_on_device(0), x);
     const hd_recording recording = end_recording(t);
     const step nothing = {0};
@@ -61,7 +61,7 @@ TEST(a_few_queued_replays_of_a_large_recording_fill_the_window) {
 TEST(dependants_of_a_failure_are_skipped_even_if_they_would_fail_too) {
     const hd_place on = hd_on_device(0);
     const hd_data x = alloc_words(t), other = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     SUBMIT(t, .name = "culprit", .on = on, .uses = {hd_write(x)}, .result = 1);
     for (int i = 0; i < STRETCH; i++)
         SUBMIT(t, .name = "dependant", .on = on, .uses = {hd_rw(x)}, .result = i % 2 ? 0 : 2);

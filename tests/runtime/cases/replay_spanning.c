@@ -13,7 +13,7 @@ TEST(a_recording_spans_the_devices) {
         cells[1][i] = alloc_words(t);
     }
     probe *bodies = new_probes(WIDTH);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int now = 0; now < STEPS; now++)
         for (int i = 0; i < WIDTH; i++)
             SUBMIT(t, .on = hd_on_device(i * t->devices / WIDTH), .probe = &bodies[i],
@@ -36,7 +36,7 @@ TEST(halos_are_exchanged_whether_or_not_they_were_stale_when_recorded) {
     const hd_use read_halo[] = {hd_shard_use(arrays[0], HD_READ | HD_HALO),
                                 hd_shard_use(arrays[1], HD_READ | HD_HALO)};
     SWEEP(t, .uses = {hd_shard_use(arrays[1], HD_WRITE), read_halo[0]}, .reach = 1);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < SWEEPS; i++)
         SWEEP(t, .uses = {hd_shard_use(arrays[1 - i % 2], HD_WRITE), read_halo[i % 2]}, .reach = 1);
     const hd_recording recording = end_recording(t);
@@ -59,7 +59,7 @@ TEST(recording_an_exchange_does_not_count_as_making_it) {
     const sweep blur = {.uses = {hd_shard_use(out, HD_WRITE), hd_shard_use(in, HD_READ | HD_HALO)},
                         .reach = 1};
     SWEEP(t, .uses = {hd_shard_use(in, HD_WRITE)}, .add = 1);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     OK(try_sweep(t, &blur));
     end_recording(t);
     OK(try_sweep(t, &blur));
@@ -70,7 +70,7 @@ TEST(scatters_gathers_flushes_and_prefetches_are_recorded) {
     const matrix values = numbered(t, ROWS, COLUMNS);
     const hd_array array = new_word_array(t, (hd_array_desc){.rows = ROWS, .columns = COLUMNS});
     const wrapped input = wrap_words(t, 1);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     OK(hd_array_scatter(t->rt, array, values.data));
     SWEEP(t, .uses = {hd_shard_use(array, HD_RW)}, .add = 1);
     OK(hd_array_gather(t->rt, array, values.data));
@@ -83,7 +83,7 @@ TEST(scatters_gathers_flushes_and_prefetches_are_recorded) {
     NUMBERED(values.host, CELLS, 1, REPLAYS + 100);
 
     const hd_data output = wrap_words(t, 0).data;
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     OK(hd_prefetch(t->rt, input.data, 0));
     SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(output)}, .add = 4);
     OK(hd_flush(t->rt, output));
@@ -95,7 +95,7 @@ TEST(scatters_gathers_flushes_and_prefetches_are_recorded) {
 
 TEST(reductions_start_from_the_identity_every_time) {
     const hd_data total = wrap_words(t, 100).data, x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x);
     for (int i = 0; i < 5; i++) SUBMIT(t, .on = nth_device(t, i), .uses = {hd_read(x), sum_into(total)});
     SUBMIT(t, .uses = {hd_rw(total)}, .add = 1);
@@ -111,7 +111,7 @@ TEST(collectives_are_recorded_with_a_copy_of_their_descriptor) {
         listed[rank] = data[rank] = alloc_words(t);
         devices[rank] = rank % t->devices;
     }
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int rank = 0; rank < RANKS; rank++) count_up(t, nth_device(t, rank), data[rank]);
     OK(hd_collective(t->rt, &(hd_collective_desc){.kind = HD_COLLECTIVE_ALL_REDUCE,
                                                   .ranks = RANKS,
@@ -130,7 +130,7 @@ TEST(views_change_within_and_between_replays) {
         new_partition(t, values.data, (hd_partition_desc){.rows = {.parts = PARTS}})->parts;
     const hd_part *strips =
         new_partition(t, values.data, (hd_partition_desc){.columns = {.parts = PARTS}})->parts;
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < STRETCH; i++)
         SWEEP(t, .on = nth_device(t, i % 2), .uses = {hd_rw(bands[i % PARTS].data)}, .add = 1);
     count_up(t, hd_on_device(0), values.data);

@@ -20,7 +20,7 @@ static hd_status submit_increments(const worker *self) {
 
 static void *submit_and_wait(void *context) {
     worker *self = context;
-    self->end_status = hd_record_end(self->rt, &self->recording);
+    self->end_status = hd_recording_end(self->rt, &self->recording);
     self->status = submit_increments(self);
     if (!self->status) self->status = hd_wait(self->rt);
     return NULL;
@@ -34,9 +34,9 @@ static void *replay_often(void *context) {
 
 static void *record_and_replay(void *context) {
     worker *self = context;
-    self->status = hd_record_begin(self->rt);
+    self->status = hd_recording_begin(self->rt);
     if (!self->status) self->status = submit_increments(self);
-    self->end_status = hd_record_end(self->rt, &self->recording);
+    self->end_status = hd_recording_end(self->rt, &self->recording);
     replay_often(self);
     if (!self->status) self->status = hd_recording_destroy(self->rt, self->recording);
     return NULL;
@@ -51,7 +51,7 @@ static worker *new_worker(const fixture *t, hd_data data, hd_recording recording
 TEST(another_thread_submits_and_waits_as_usual) {
     const wrapped x = wrap_words(t, 0);
     worker *other = new_worker(t, x.data, (hd_recording){0});
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x.data);
     start_thread(submit_and_wait, other);
     join_threads();
@@ -139,7 +139,7 @@ TEST(recording_on_one_runtime_leaves_another_alone) {
     fixture other;
     use_new_runtime(&other, (hd_config){.devices = "host:1"});
     const hd_data x = alloc_words(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x);
     assert_usable(&other);
     const hd_data y = alloc_words(&other);

@@ -126,7 +126,7 @@ TEST(an_empty_datum_still_orders_tasks) {
     SUBMIT(t, .on = nth_device(t, 0), .uses = {hd_rw(token)}, .gate = hold);
     const hd_task second = SUBMIT(t, .on = nth_device(t, 1), .uses = {hd_read(token)}, .priority = 1);
     sleep_us(SLOW_US);
-    GIVES(HD_BUSY, hd_task_test(t->rt, second));
+    GIVES(HD_BUSY, hd_task_query(t->rt, second));
     open_gate(hold);
     assert_int_equal(view_in_task(t, hd_on_host(), hd_read(token)).bytes, 0);
 }

@@ -66,7 +66,7 @@ TEST(a_wait_binds_to_the_latest_record_before_it) {
     OK(hd_stream_wait(t->team, consumer, event));
     LAUNCH(t, consumer, .from = x, .to = x + WORDS);
     /* A wait that moved on to the record below would wait for itself. */
-    OK(hd_barrier(t->team, (hd_stream[]){producer, consumer}, 2));
+    OK(hd_stream_barrier(t->team, (hd_stream[]){producer, consumer}, 2));
     OK(hd_stream_record(t->team, producer, event));
     OK(hd_event_sync(t->team, event));
     WORDS_ARE(x + WORDS, 1);
@@ -112,16 +112,16 @@ TEST(a_barrier_holds_all_for_the_slowest) {
     uint32_t *totals = pinned_words(t, STREAMS * (size_t)STREAMS);
     for (size_t slow = 0; slow < STREAMS; slow++) {
         LAUNCH(t, streams[slow], .from = shared, .to = shared, .add = 1, .delay_us = SLOW_US);
-        OK(hd_barrier(t->team, streams, STREAMS));
+        OK(hd_stream_barrier(t->team, streams, STREAMS));
         for (size_t i = 0; i < STREAMS; i++)
             LAUNCH(t, streams[i], .from = shared, .to = totals + (slow * STREAMS + i) * WORDS);
-        OK(hd_barrier(t->team, streams, STREAMS));
+        OK(hd_stream_barrier(t->team, streams, STREAMS));
     }
     OK(hd_stream_sync(t->team, streams[0]));
     for (size_t slow = 0; slow < STREAMS; slow++)
         ALL_EQUAL(totals + slow * STREAMS * WORDS, (size_t)STREAMS * WORDS, slow + 1);
-    OK(hd_barrier(t->team, streams, 1));
-    OK(hd_barrier(t->team, NULL, 0));
+    OK(hd_stream_barrier(t->team, streams, 1));
+    OK(hd_stream_barrier(t->team, NULL, 0));
 }
 
 TEST(ordering_and_destroying_do_not_block) {
@@ -129,7 +129,7 @@ TEST(ordering_and_destroying_do_not_block) {
     uint32_t *x = pinned_words(t, 1);
     gate *hold = new_gate(t);
     LAUNCH(t, streams[0], .to = x, .add = 1, .gate = hold);
-    OK(hd_barrier(t->team, streams, 2));
+    OK(hd_stream_barrier(t->team, streams, 2));
     LAUNCH(t, streams[1], .from = x, .to = x, .add = 1);
     GIVES(HD_BUSY, hd_stream_query(t->team, streams[1]));
     for (size_t i = 0; i < 2; i++) OK(hd_stream_destroy(t->team, streams[i]));
@@ -229,7 +229,7 @@ TEST(a_team_works_alone_and_finishes_at_its_end) {
     const hd_config config = with_defaults((hd_config){0});
     fixture alone = {0};
     OK(hd_team_create(&config, &alone.team));
-    const int last = hd_team_size(alone.team) - 1;
+    const int last = hd_team_device_count(alone.team) - 1;
     uint32_t *result = host_memory(BYTES);
     void *x = NULL;
     hd_stream stream;

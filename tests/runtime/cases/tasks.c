@@ -200,11 +200,11 @@ TEST(completion_can_be_tested) {
     const hd_task first = SUBMIT(t, .gate = hold);
     const hd_task second = SUBMIT(t, .after = first);
     await_entry(hold);
-    GIVES(HD_BUSY, hd_task_test(t->rt, first));
-    GIVES(HD_BUSY, hd_task_test(t->rt, second));
+    GIVES(HD_BUSY, hd_task_query(t->rt, first));
+    GIVES(HD_BUSY, hd_task_query(t->rt, second));
     open_gate(hold);
-    AWAIT(hd_task_test(t->rt, second) != HD_BUSY);
-    OK(hd_task_test(t->rt, second));
-    OK(hd_task_test(t->rt, first));
+    AWAIT(hd_task_query(t->rt, second) != HD_BUSY);
+    OK(hd_task_query(t->rt, second));
+    OK(hd_task_query(t->rt, first));
     OK(hd_task_wait(t->rt, SUBMIT(t, .after = first)));
 }

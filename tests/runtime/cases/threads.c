@@ -134,7 +134,7 @@ static int wait_in_every_way(const hd_call *call) {
     MUST_REFUSE(hd_stream_sync(with->t.team, with->stream));
     MUST_REFUSE(hd_event_sync(with->t.team, with->event));
     MUST_REFUSE(hd_mem_alloc(with->t.team, 0, 1, &(void *){NULL}));
-    return (int)hd_task_test(with->t.rt, with->task);
+    return (int)hd_task_query(with->t.rt, with->task);
 }
 
 TEST(waiting_inside_a_body_is_an_error) {

@@ -117,20 +117,21 @@ TEST(a_block_that_held_another_datum_gives_an_edge_for_its_memory) {
 TEST(work_by_hand_has_its_records_waits_and_races) {
     use_modelled_tracing(t);
     uint32_t *x = device_memory(t, 0, BYTES);
-    OK(hd_mem_name(t->team, x, "x"));
+    OK(hd_mem_set_name(t->team, x, "x"));
     const hd_stream streams[] = {new_stream(t, 0), new_stream(t, 0), new_stream(t, 0)};
     const char *names[] = {"writer", "careful", "careless"};
     const hd_event written = new_event(t, 0);
     static const step idle;
     for (size_t i = 0; i < COUNT(streams); i++) {
-        OK(hd_stream_name(t->team, streams[i], names[i]));
+        OK(hd_stream_set_name(t->team, streams[i], names[i]));
         if (i == 1) OK(hd_stream_wait(t->team, streams[i], written));
-        OK(hd_stream_launch(t->team, streams[i],
-                            &(hd_launch_desc){.name = names[i],
-                                              .cpu = step_body,
-                                              .args = &idle,
-                                              .args_bytes = sizeof idle,
-                                              .touches = {i ? hd_reads(x, BYTES) : hd_writes(x, BYTES)}}));
+        OK(hd_stream_launch(
+            t->team, streams[i],
+            &(hd_launch_desc){.name = names[i],
+                              .cpu = step_body,
+                              .args = &idle,
+                              .args_bytes = sizeof idle,
+                              .touches = {i ? hd_touch_read(x, BYTES) : hd_touch_write(x, BYTES)}}));
         if (!i) OK(hd_stream_record(t->team, streams[i], written));
     }
     OK(hd_team_sync(t->team));

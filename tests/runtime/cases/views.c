@@ -32,7 +32,7 @@ TEST(a_barrier_on_a_whole_holds_back_its_parts) {
         t->rt, &(hd_collective_desc){
                    .kind = HD_COLLECTIVE_BARRIER, .inputs = both, .ranks = 2, .devices = (int[]){0, 0}}));
     OK(hd_task_wait(t->rt, SUBMIT(t, .on = nth_device(t, 1), .uses = {hd_rw(parts->parts[0].data)})));
-    OK(hd_task_test(t->rt, first));
+    OK(hd_task_query(t->rt, first));
 }
 
 TEST(parts_bring_home_nothing_past_the_length) {

@@ -42,10 +42,10 @@ TEST(a_task_waits_for_the_programs_event) {
     for (size_t i = 0; i < COUNT(places); i++)
         SUBMIT(t, .on = places[i], .after = reached, .from = x, .to = x + (i + 1) * WORDS);
     sleep_us(SLOW_US);
-    GIVES(HD_BUSY, hd_task_test(t->rt, reached));
+    GIVES(HD_BUSY, hd_task_query(t->rt, reached));
     open_gate(hold);
     OK(hd_wait(t->rt));
-    OK(hd_task_test(t->rt, reached));
+    OK(hd_task_query(t->rt, reached));
     ALL_EQUAL(x, (1 + COUNT(places)) * WORDS, 5);
 }
 
@@ -130,7 +130,7 @@ TEST(acquire_and_release_do_not_wait_for_the_gpu) {
         copy_words(stream, copy, view.ptr);
         OK(hd_cuda_release(t->rt, x, stream));
         if (holds[round]) {
-            GIVES(HD_BUSY, hd_task_test(t->rt, writer));
+            GIVES(HD_BUSY, hd_task_query(t->rt, writer));
             open_gate(holds[round]);
         }
         CUDA(cudaStreamSynchronize(stream));
@@ -236,7 +236,7 @@ TEST(a_replica_that_the_program_holds_is_not_evicted) {
     const hd_data filling = new_data(t, (hd_data_desc){.bytes = budget});
     const hd_task needs_it_all = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(filling)}, .add = 9);
     sleep_us(SLOW_US);
-    GIVES(HD_BUSY, hd_task_test(t->rt, needs_it_all));
+    GIVES(HD_BUSY, hd_task_query(t->rt, needs_it_all));
     enqueue(stream, (sum){.delay_us = SLOW_US});
     copy_words(stream, copy, view.ptr);
     OK(hd_cuda_release(t->rt, held, stream));

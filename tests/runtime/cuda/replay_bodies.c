@@ -34,7 +34,7 @@ TEST(a_copy_from_the_arguments_outlasts_changes_to_anothers_and_follows_its_own)
     skip_unless(is_gpu(t, 0));
     const hd_data totals[2] = {wrap_words(t, 0).data, wrap_words(t, 0).data};
     uint32_t values[2] = {1, 1000}, expected[2] = {0};
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     const hd_task first = submit_upload(t, totals[0], values[0]);
     const hd_task second = submit_upload(t, totals[1], values[1]);
     const hd_recording recording = end_recording(t);
@@ -75,7 +75,7 @@ static hd_recording record_parent(const fixture *t, uint64_t flags, bool hides_t
     const hd_place on = hd_on_device(0);
     parent *self = host_memory(sizeof *self);
     *self = (parent){t->rt, {.on = on, .uses = {hd_rw(children)}, .add = 1}, hides_the_error};
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, on, other);
     submit_body(t, (hd_task_desc){"parent", .on = on, .flags = flags}, submit_child, self);
     count_up(t, on, other);

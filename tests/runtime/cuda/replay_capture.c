@@ -47,7 +47,7 @@ TEST(bodies_enqueue_anything_or_nothing_and_may_change_their_minds) {
     skip_unless(is_gpu(t, 0));
     const hd_data x = alloc_words(t), spare = alloc_words(t);
     hd_task tasks[STRETCH];
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (size_t i = 0; i < STRETCH; i++) {
         const recipe chosen = i % RECIPES;
         const hd_task_desc desc = {.cuda = follow_recipe,
@@ -80,7 +80,7 @@ TEST(an_edge_passes_through_a_body_that_enqueues_nothing) {
     const hd_place on = hd_on_device(0);
     const hd_data filler = alloc_words(t);
     uint32_t *x = pinned_memory(t, 2 * BYTES);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, on, filler);
     const hd_task slow = SUBMIT(t, .on = on, .to = x, .add = 5, .delay_us = SLOW_US);
     const hd_task empty =
@@ -114,7 +114,7 @@ static int add_by_way_of_an_allocation(const hd_call *call) {
 }
 
 static hd_recording record_around(const fixture *t, hd_body body, uint64_t flags, hd_data x, hd_data other) {
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), other);
     submit_body(t, (hd_task_desc){"impatient", .on = hd_on_device(0), .uses = {hd_rw(x)}, .flags = flags},
                 body, NULL);
@@ -186,7 +186,7 @@ static int capture_beside(const fixture *t, int (*calls)(void)) {
     const hd_data x = alloc_words(t);
     neighbour *other = host_memory(sizeof *other);
     other->calls = calls;
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, hd_on_device(0), x);
     submit_body(t, (hd_task_desc){.on = hd_on_device(0), .uses = {hd_rw(x)}}, add_around_the_neighbours_calls,
                 other);
@@ -231,7 +231,7 @@ TEST(independent_tasks_have_no_edge) {
     const hd_data held = alloc_words(t), passing = alloc_words(t);
     uint32_t *arrived = pinned_memory(t, BYTES);
     gate *hold = new_gate(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     SUBMIT(t, .on = on, .uses = {hd_rw(held)}, .gate = hold);
     count_up(t, on, held);
     count_up(t, on, passing);
@@ -261,7 +261,7 @@ TEST(recorded_tasks_stay_on_their_slices) {
     hd_task markers[HD_MAX_DEVICES];
     for (int d = 0; d < t->devices; d++)
         submit_body(t, (hd_task_desc){.on = hd_on_device(d)}, mark_multiprocessors, marks[d][ORDINARY]);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int d = 0; d < t->devices; d++) {
         count_up(t, hd_on_device(d), x);
         markers[d] = submit_body(t, (hd_task_desc){.on = hd_on_device(d), .uses = {hd_read(x)}},

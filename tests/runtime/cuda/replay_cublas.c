@@ -84,7 +84,7 @@ TEST(independent_products_use_the_handles_of_their_streams) {
     const square a = new_square(t, 1);
     square b[PRODUCTS], c[PRODUCTS];
     for (size_t i = 0; i < PRODUCTS; i++) b[i] = new_square(t, 2 + i), c[i] = new_square(t, 0);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     for (int i = 0; i < PRODUCTS * TERMS; i++) {
         const hd_task_desc desc = {
             .name = "gemm",

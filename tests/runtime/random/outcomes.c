@@ -32,7 +32,7 @@ bool is_awaitable(const graph *g, size_t index) {
 static void check_finished(const graph *g, size_t index, const trace *actual) {
     const hd_status expected = g->jobs[index].outcome;
     const bool can_test = is_awaitable(g, index) && !is_across_ranks();
-    const hd_status outcome = can_test ? hd_task_test(g->t->rt, g->jobs[index].handle) : expected;
+    const hd_status outcome = can_test ? hd_task_query(g->t->rt, g->jobs[index].handle) : expected;
     REQUIRE(g, outcome == expected, "job %zu gave \"%s\", not \"%s\"", index, hd_status_name(outcome),
             hd_status_name(expected));
     check_trace(g, index, actual);

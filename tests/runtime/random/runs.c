@@ -101,9 +101,9 @@ void record_any(graph *g) {
     g->open_recording = saved;
     saved->actions = draw_run(g, count, one_in(&g->random, 8));
     g->open_recording = NULL;
-    EXPECT(g, HD_OK, hd_record_begin(g->t->rt));
+    EXPECT(g, HD_OK, hd_recording_begin(g->t->rt));
     send_run(g, saved->actions, count);
-    EXPECT(g, HD_OK, hd_record_end(g->t->rt, &saved->handle));
+    EXPECT(g, HD_OK, hd_recording_end(g->t->rt, &saved->handle));
     if (!one_in(&g->random, 4)) replay(g, saved);
 }
 

@@ -194,7 +194,7 @@ hd_group new_group(const fixture *t) {
 
 hd_recording end_recording(const fixture *t) {
     hd_recording recording = {0};
-    OK(hd_record_end(t->rt, &recording));
+    OK(hd_recording_end(t->rt, &recording));
     track((resource){RECORDING, t->rt, .id = recording.id});
     return recording;
 }

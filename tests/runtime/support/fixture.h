@@ -34,7 +34,7 @@ hd_data wrap_data(const fixture *t, hd_data_desc desc);
 const hd_partition *new_partition(const fixture *t, hd_data whole, hd_partition_desc desc);
 hd_array new_array(const fixture *t, hd_array_desc desc);
 hd_group new_group(const fixture *t);
-/* Calls hd_record_end. */
+/* Calls hd_recording_end. */
 hd_recording end_recording(const fixture *t);
 hd_stream new_stream(const fixture *t, int device);
 hd_event new_event(const fixture *t, int device);

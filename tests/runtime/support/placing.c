@@ -1,9 +1,11 @@
 #include "placing.h"
 
+const char *const POLICIES[] = {"round-robin", "weighted", "dynamic", "earliest-finish", NULL};
+
 void under_each_policy(fixture *t, void (*check)(const fixture *t)) {
-    for (size_t i = 0; hd_policy_at(i); i++) {
-        use_runtime(t, (hd_config){.policy = hd_policy_at(i)});
-        print_message("%s\n", hd_policy_at(i));
+    for (size_t i = 0; POLICIES[i]; i++) {
+        use_runtime(t, (hd_config){.policy = POLICIES[i]});
+        print_message("%s\n", POLICIES[i]);
         check(t);
     }
 }

@@ -4,6 +4,9 @@
 
 #include "step.h"
 
+/* The built-in policies, and then NULL. */
+extern const char *const POLICIES[];
+
 /* Moves `t` to a shared runtime for each built-in policy in turn, and runs `check` there. */
 void under_each_policy(fixture *t, void (*check)(const fixture *t));
 

@@ -13,7 +13,7 @@ static inline void count_up(const fixture *t, hd_place on, hd_data x) {
 }
 
 static inline hd_recording record_count_up(const fixture *t, hd_place on, hd_data x) {
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     count_up(t, on, x);
     return end_recording(t);
 }

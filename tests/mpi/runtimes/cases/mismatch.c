@@ -140,9 +140,9 @@ MISMATCH(another_group) {
 
 MISMATCH(another_count_of_replays) {
     hd_recording recording = {0};
-    hd_record_begin(p->rt);
+    hd_recording_begin(p->rt);
     exchange(p, 2);
-    hd_record_end(p->rt, &recording);
+    hd_recording_end(p->rt, &recording);
     for (int i = 0; i < 2 + p->is_odd; i++) hd_replay(p->rt, recording);
 }
 

@@ -126,7 +126,7 @@ TEST(groups_keep_their_order_when_inputs_come_in_another) {
 TEST(a_recorded_one_outlives_a_change_of_owner) {
     use_nccl(t);
     const all_reduce *const sum = new_all_reduce(t);
-    OK(hd_record_begin(t->rt));
+    OK(hd_recording_begin(t->rt));
     SUBMIT(t, .uses = {hd_rw(sum->inputs[0])}, .add = 1);
     OK(hd_collective(t->rt, &sum->desc));
     const hd_recording recording = end_recording(t);

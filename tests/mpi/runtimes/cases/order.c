@@ -75,7 +75,7 @@ TEST(a_wait_for_a_task_or_a_group_ends_after_it_and_before_others) {
         OK(i % 2 ? hd_task_wait(t->rt, task) : hd_group_wait(t->rt, group));
         const uint64_t returned = now_ns();
         assert_in_range(total_over_ranks(*ended), 1, returned);
-        if (ranks_of(t) > 1) GIVES(HD_ERR_UNSUPPORTED, hd_task_test(t->rt, task));
+        if (ranks_of(t) > 1) GIVES(HD_ERR_UNSUPPORTED, hd_task_query(t->rt, task));
     }
     open_gate(held);
     OK(hd_wait(t->rt));
