@@ -3,13 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *kind_of(const surveyed_link *link) {
-    return hd_link_kind_name((hd_link_kind)link->nominal.kind);
-}
-
 static void print_link_fields(const survey *found, int from, int to) {
     const surveyed_link *link = survey_link(found, from, to);
-    printf("\"kind\":\"%s\",\"gbps\":%.6g", kind_of(link), link->nominal.gbps);
+    printf("\"kind\":\"%s\",\"gbps\":%.6g", link->nominal.name, link->nominal.gbps);
     if (found->measured) printf(",\"measured_gbps\":%.6g,\"latency_us\":%.6g", link->gbps, link->latency_us);
 }
 

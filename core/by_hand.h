@@ -23,8 +23,7 @@ typedef struct user_event {
     strand_clock follows;
 } user_event;
 
-#define TOUCH_RULE                                                                                           \
-    "a touch comes from hd_touch_read, hd_touch_write or hd_touch_rw, of memory that is not NULL"
+#define TOUCH_RULE "a touch is HD_READ, HD_WRITE or HD_RW, of memory that is not NULL"
 static inline bool touch_is_valid(hd_touch touch) {
     return touch.mode <= HD_RW && (!touch.bytes || (touch.mode && touch.memory));
 }

@@ -87,29 +87,18 @@ static hd_status take_block(hd_team *team, memory_pool *pool, size_t bytes, void
     return status;
 }
 
-static hd_status allocate(hd_team *team, memory_pool *pool, size_t bytes, void **memory) {
-    hd_status status = call_forbid_wait(team, "hd_mem_alloc");
+hd_status hd_mem_alloc(hd_team *team, int number, size_t bytes, void **memory) {
+    if (!team || !memory) return error_null("the team or the place for the pointer");
+    hd_status status = number == HD_HOST || number == HD_MANAGED ? HD_OK : team_check_device(team, number);
+    if (!status) status = call_forbid_wait(team, "hd_mem_alloc");
     if (status) return status;
+    memory_pool *const pool = number == HD_MANAGED ? team_managed_memory(team) : team_memory(team, number);
     team_lock(team);
     const bool kept_blocks = pool->cached;
     status = take_block(team, pool, bytes, memory);
     /* A failed allocation gives up the blocks kept for reuse, which may be all that was in the way. */
     if (status == HD_ERR_MEMORY && kept_blocks) status = take_block(team, pool, bytes, memory);
     return team_leave(team, status);
-}
-
-hd_status hd_mem_alloc(hd_team *team, int number, size_t bytes, void **memory) {
-    if (!team || !memory) return error_null("the team or the place for the pointer");
-    const hd_status status = number == HD_HOST ? HD_OK : team_check_device(team, number);
-    return status ? status : allocate(team, team_memory(team, number), bytes, memory);
-}
-
-hd_status hd_mem_alloc_unified(hd_team *team, hd_memory_kind kind, size_t bytes, void **memory) {
-    if (!team || !memory) return error_null("the team or the place for the pointer");
-    if (kind == HD_MEMORY_MAPPED) return allocate(team, team_memory(team, HD_HOST), bytes, memory);
-    if (kind == HD_MEMORY_MANAGED) return allocate(team, team_managed_memory(team), bytes, memory);
-    return error_set(HD_ERR_INVALID, "shared memory is HD_MEMORY_MAPPED or HD_MEMORY_MANAGED, not kind %d",
-                     (int)kind);
 }
 
 hd_status hd_mem_free(hd_team *team, void *memory) {
@@ -143,7 +132,8 @@ hd_status hd_mem_set_name(hd_team *team, const void *memory, const char *name) {
     return team_leave(team, HD_OK);
 }
 
-hd_status hd_host_touch(hd_team *team, hd_touch touch) {
+hd_status hd_host_touch(hd_team *team, const void *memory, size_t bytes, uint32_t mode) {
+    const hd_touch touch = {memory, bytes, mode};
     if (!team) return error_null("the team");
     if (!touch_is_valid(touch)) return error_set(HD_ERR_INVALID, TOUCH_RULE);
     if (!team->observer || call_current(team)) return HD_OK; /* a body is seen through what it declared */
@@ -160,8 +150,8 @@ static void observe_transfer(const user_stream *target, const void *to, const vo
         known = memory_block_at(team, from);
     observe_call_begin(target, from ? HD_OP_COPY : HD_OP_FILL,
                        known && known->buffer.watched ? known->buffer.watched->name : "host memory");
-    if (from) observe_touch(team, hd_touch_read(from, bytes));
-    observe_touch(team, hd_touch_write(to, bytes));
+    if (from) observe_touch(team, (hd_touch){from, bytes, HD_READ});
+    observe_touch(team, (hd_touch){to, bytes, HD_WRITE});
 }
 
 static void transfer_free(transfer *ranges) {

@@ -9,11 +9,6 @@
 
 #include <math.h>
 
-/* The exported twins of the inline functions. */
-extern hd_touch hd_touch_read(const void *memory, size_t bytes);
-extern hd_touch hd_touch_write(const void *memory, size_t bytes);
-extern hd_touch hd_touch_rw(const void *memory, size_t bytes);
-
 typedef struct launch {
     hd_stream stream;
     hd_body body;

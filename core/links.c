@@ -116,27 +116,23 @@ double link_gbps(const hd_team *team, int to, int from) {
     return to == from ? SAME_DEVICE_GBPS : describe(team, to, from).gbps;
 }
 
+static const char *const KIND_NAMES[] = {[HD_LINK_SELF] = "self",
+                                         [HD_LINK_SAME_GPU] = "same-gpu",
+                                         [HD_LINK_NVLINK] = "nvlink",
+                                         [HD_LINK_NVSWITCH] = "nvswitch",
+                                         [HD_LINK_PCIE] = "pcie",
+                                         [HD_LINK_HOST_STAGED] = "host-staged",
+                                         [HD_LINK_HOST_MEMORY] = "host-memory"};
+
 hd_status hd_team_link_sized(const hd_team *team, int from, int to, hd_link *link, size_t size) {
     if (!team || !link) return error_null("the team or the place for the link");
     hd_status status = from == HD_HOST ? HD_OK : team_check_device(team, from);
     if (!status && to != HD_HOST) status = team_check_device(team, to);
     if (status) return status;
-    const hd_link found = describe(team, to, from);
+    hd_link found = describe(team, to, from);
+    found.name = KIND_NAMES[found.kind];
     descriptor_write(link, size, &found, sizeof found);
     return HD_OK;
-}
-
-const char *hd_link_kind_name(hd_link_kind kind) {
-    switch (kind) {
-    case HD_LINK_SELF: return "self";
-    case HD_LINK_SAME_GPU: return "same-gpu";
-    case HD_LINK_NVLINK: return "nvlink";
-    case HD_LINK_NVSWITCH: return "nvswitch";
-    case HD_LINK_PCIE: return "pcie";
-    case HD_LINK_HOST_STAGED: return "host-staged";
-    case HD_LINK_HOST_MEMORY: return "host-memory";
-    }
-    return "unknown";
 }
 
 /* A pattern crosses the link and comes back, since a machine can lose peer reads or peer writes alone. */

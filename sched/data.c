@@ -269,11 +269,10 @@ hd_status hd_free(hd_runtime *rt, hd_data handle) {
     datum *found;
     const hd_status status = datum_enter(rt, handle, &found);
     if (status) return status;
+    if (found->is_shared) return team_leave(rt->team, ipc_free(rt, handle));
     if (found->is_lent && !found->part_of)
-        return team_leave(
-            rt->team, error_set(HD_ERR_INVALID,
-                                "'%s' is wrapped: end it with hd_unwrap, or with hd_ipc_free if it is shared",
-                                found->name));
+        return team_leave(rt->team,
+                          error_set(HD_ERR_INVALID, "'%s' is wrapped: end it with hd_unwrap", found->name));
     return team_leave(rt->team, unwrap(rt, found, &(hd_unwrap_desc){0}));
 }
 

@@ -192,9 +192,11 @@ hd_status hd_ipc_import(hd_runtime *rt, const hd_ipc_handle *handle, hd_place on
 
 static void release_behind(task *end) { release(end->rt->team, end->context); }
 
-static hd_status free_share(hd_runtime *rt, hd_data handle) {
+hd_status ipc_free(hd_runtime *rt, hd_data handle) {
     share *self;
-    const hd_status status = share_find(rt, handle, &self);
+    hd_status status = recording_forbid(rt, "hd_free");
+    if (!status) status = capture_forbid(rt);
+    if (!status) status = share_find(rt, handle, &self);
     if (status) return status;
     task *const end = datum_end_task(rt, slots_find(&rt->data, handle.id), true);
     if (!end) return error_no_memory();
@@ -205,9 +207,4 @@ static hd_status free_share(hd_runtime *rt, hd_data handle) {
     graph_insert(end);
     release_leftovers(rt);
     return HD_OK;
-}
-
-hd_status hd_ipc_free(hd_runtime *rt, hd_data handle) {
-    const hd_status status = ipc_enter(rt, "hd_ipc_free");
-    return status ? status : team_leave(rt->team, free_share(rt, handle));
 }

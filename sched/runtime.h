@@ -238,6 +238,8 @@ void arrays_destroy(hd_runtime *rt);
 /* For hd_destroy. The first cancels the waits for other processes; the second comes once no op is left. */
 void ipc_stop(hd_runtime *rt);
 void ipc_destroy(hd_runtime *rt);
+/* hd_free of a shared datum. */
+hd_status ipc_free(hd_runtime *rt, hd_data handle);
 
 /* ---- state.c ---- */
 

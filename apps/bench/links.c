@@ -76,7 +76,7 @@ static int measure_all(const sweep *self, const link_trial *pair, bool on_gpu) {
     bench_error error = link_latency(pair, &unused);
     if (!error) error = bench_heddle_error(hd_team_link(pair->team, pair->from, pair->to, &between));
     if (error) return cli_error("from device %d to device %d: %s", pair->from, pair->to, error);
-    return measure_row(self, pair, "between", hd_link_kind_name((hd_link_kind)between.kind));
+    return measure_row(self, pair, "between", between.name);
 }
 
 int bench_links(int argc, char **argv) {

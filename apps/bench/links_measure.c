@@ -40,10 +40,8 @@ static hd_status allocate_end(const rig *self, int device, uint32_t **words) {
     void *memory = self->pageable;
     hd_status status = HD_OK;
     if (kind == LINK_PREFETCHED || (device == HD_HOST && kind == LINK_MANAGED))
-        status = hd_mem_alloc_unified(team, HD_MEMORY_MANAGED, self->data.bytes, &memory);
-    else if (device == HD_HOST && kind == LINK_MAPPED)
-        status = hd_mem_alloc_unified(team, HD_MEMORY_MAPPED, self->data.bytes, &memory);
-    else if (device != HD_HOST || kind == LINK_PINNED)
+        status = hd_mem_alloc(team, HD_MANAGED, self->data.bytes, &memory);
+    else if (device != HD_HOST || kind == LINK_PINNED || kind == LINK_MAPPED)
         status = hd_mem_alloc(team, device, self->data.bytes, &memory);
     *words = memory;
     return status;

@@ -26,7 +26,7 @@ static size_t result_bytes(bench_churn task) { return task.blocks * sizeof(uint3
  */
 static hd_status make_results(hd_team *team, size_t bytes, uint32_t **sums) {
     void *memory = NULL;
-    const hd_status status = hd_mem_alloc_unified(team, HD_MEMORY_MAPPED, bytes, &memory);
+    const hd_status status = hd_mem_alloc(team, HD_HOST, bytes, &memory);
     if (!status) *sums = memset(memory, 0, bytes);
     return status;
 }

@@ -89,16 +89,16 @@ static int task_cuda(const hd_call *call) { return task_body(call, compute_on_gp
 static hd_launch_desc describe_launch(const lesson_work *work) {
     const size_t bytes = work->count * sizeof(word), row_bytes = work->row * sizeof(word);
     const double peer_us = 1e-3 * (double)(words_from_peers(work) * sizeof(word)) / lesson_model.peer_gbps;
-    hd_launch_desc launch = {.name = lab_kernel_name(work->kernel),
-                             .cpu = launch_cpu,
-                             .cuda = launch_cuda,
-                             .args = work,
-                             .args_bytes = sizeof *work,
-                             .touches = {hd_touch_read(work->from - work->row, bytes + 2 * row_bytes),
-                                         hd_touch_write(work->to, bytes)},
-                             .cost = compute_us(work) + peer_us,
-                             .share = share_of_device()};
-    if (work->other) launch.touches[2] = hd_touch_read(work->other, bytes);
+    hd_launch_desc launch = {
+        .name = lab_kernel_name(work->kernel),
+        .cpu = launch_cpu,
+        .cuda = launch_cuda,
+        .args = work,
+        .args_bytes = sizeof *work,
+        .touches = {{work->from - work->row, bytes + 2 * row_bytes, HD_READ}, {work->to, bytes, HD_WRITE}},
+        .cost = compute_us(work) + peer_us,
+        .share = share_of_device()};
+    if (work->other) launch.touches[2] = (hd_touch){work->other, bytes, HD_READ};
     return launch;
 }
 

@@ -39,7 +39,7 @@ word *given_buffer(int device, const char *name, size_t words, const char *file,
 }
 
 /* Whether the host may go on to use the memory. A race is no reason not to: it shows in the result. */
-static bool touch(const char *caller, const word *memory, size_t words, size_t amount, uint64_t mode,
+static bool touch(const char *caller, const word *memory, size_t words, size_t amount, uint32_t mode,
                   const char *file, int line) {
     const lab_buffer *buffer = lab_buffer_at(memory);
     if (!memory)
@@ -53,8 +53,7 @@ static bool touch(const char *caller, const word *memory, size_t words, size_t a
         lab_refuse_at(line, "%s would run past the end of '%s'", caller, buffer->name);
     else {
         hd_here(file, line);
-        if (the_lab.is_checked)
-            (void)(hd_host_touch)(the_lab.team, (hd_touch){memory, words * sizeof(word), mode});
+        if (the_lab.is_checked) (void)(hd_host_touch)(the_lab.team, memory, words * sizeof(word), mode);
         return !the_lab.is_dry;
     }
     return false;

@@ -90,7 +90,7 @@ static hd_status make_call(const bench *self, const call *each) {
     case DO_RECORD: return (hd_stream_record)(team, stream, event);
     case DO_WAIT: return (hd_stream_wait)(team, stream, event);
     case DO_BARRIER: return barrier(self, each->streams);
-    case DO_TOUCH: return (hd_host_touch)(team, first);
+    case DO_TOUCH: return (hd_host_touch)(team, first.memory, first.bytes, (uint32_t)first.mode);
     case DO_STREAM_SYNC: return (hd_stream_sync)(team, stream);
     case DO_EVENT_SYNC: return (hd_event_sync)(team, event);
     case DO_TEAM_SYNC: return hd_team_sync(team);

@@ -17,7 +17,7 @@ TEST(a_freed_block_may_return_as_a_replica) {
     hd_view view = {0};
     OK(hd_acquire(t->rt, hd_write(data), &view));
     assert_ptr_equal(view.ptr, memory);
-    OK(hd_host_touch(t->team, hd_touch_write(view.ptr, BYTES)));
+    OK(hd_host_touch(t->team, view.ptr, BYTES, HD_WRITE));
     OK(hd_release(t->rt, data));
     SILENT(t);
 }
@@ -46,7 +46,7 @@ typedef struct relay {
 static int launch_a_reader(const hd_call *call) {
     const relay *const self = hd_args(call);
     return hd_stream_launch(self->team, self->stream,
-                            DECLARES("reader", hd_touch_read(hd_ptr(call, 0), BYTES))) != HD_OK;
+                            DECLARES("reader", {hd_ptr(call, 0), BYTES, HD_READ})) != HD_OK;
 }
 
 TEST(a_host_task_may_hand_its_input_to_a_stream) {
@@ -70,11 +70,11 @@ TEST(a_time_between_events_shows_that_both_have_passed) {
     const hd_stream stream = named_stream(t, 0, "mine");
     const hd_event start = new_event(t, 0), end = new_event(t, 0);
     OK(hd_stream_record(t->team, stream, start));
-    OK(hd_stream_launch(t->team, stream, DECLARES("timed", hd_touch_write(memory, BYTES))));
+    OK(hd_stream_launch(t->team, stream, DECLARES("timed", {memory, BYTES, HD_WRITE})));
     OK(hd_stream_record(t->team, stream, end));
     double seconds = 0;
     AWAIT(hd_event_elapsed(t->team, start, end, &seconds) == HD_OK);
-    OK(hd_host_touch(t->team, hd_touch_read(memory, BYTES)));
+    OK(hd_host_touch(t->team, memory, BYTES, HD_READ));
     SILENT(t);
 }
 
@@ -114,5 +114,5 @@ TEST(each_of_many_wrapped_ranges_is_found) {
     OK(hd_wait(t->rt));
     for (size_t at = 0; at + 1 < SPAN; at++)
         GIVES(cover[at] || cover[at + 1] ? HD_ERR_CHECK : HD_OK,
-              hd_host_touch(t->team, hd_touch_write(memory + at, 2)));
+              hd_host_touch(t->team, memory + at, 2, HD_WRITE));
 }

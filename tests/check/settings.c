@@ -57,7 +57,7 @@ TEST(the_checker_is_off_unless_asked_for) {
     for (size_t i = 0; i < COUNT(values); i++) {
         use_variable(t, "HEDDLE_CHECK", values[i], (hd_config){0});
         make_a_mistake(t, 1);
-        OK(hd_host_touch(t->team, hd_touch_read(device_memory(t, 0, BYTES), BYTES)));
+        OK(hd_host_touch(t->team, device_memory(t, 0, BYTES), BYTES, HD_READ));
         OK(hd_team_sync(t->team));
         GIVES(HD_ERR_INVALID, hd_check_report(t->team, 0, &(hd_report){0}));
     }
@@ -88,8 +88,8 @@ TEST(bad_arguments_are_errors) {
     GIVES(HD_ERR_INVALID, hd_check_report(NULL, 0, &(hd_report){0}));
     GIVES(HD_ERR_INVALID, hd_check_report(t->team, 0, NULL));
     GIVES(HD_ERR_INVALID, hd_team_set_timeout(NULL, 1));
-    GIVES(HD_ERR_INVALID, hd_host_touch(NULL, hd_touch_read(memory, 1)));
-    GIVES(HD_ERR_INVALID, hd_host_touch(t->team, (hd_touch){memory, 1, 4}));
+    GIVES(HD_ERR_INVALID, hd_host_touch(NULL, memory, 1, HD_READ));
+    GIVES(HD_ERR_INVALID, hd_host_touch(t->team, memory, 1, 4));
     GIVES(HD_ERR_INVALID, hd_mem_set_name(t->team, host_memory(1), "foreign"));
     GIVES(HD_ERR_STALE, hd_stream_set_name(t->team, (hd_stream){0}, "nobody"));
     GIVES(HD_ERR_INVALID, hd_team_enable_peer(t->team, 0, t->devices));

@@ -8,10 +8,10 @@ hd_status use_the_macros(hd_runtime *rt, hd_team *team, hd_stream stream, hd_dat
     const auto submit = &hd_submit;
     const auto sync = [=] { return ::hd_stream_sync(team, stream); };
     hd_launch_desc launch = {};
-    launch.touches[0] = hd_touch_rw(x, sizeof *x);
+    launch.touches[0] = {x, sizeof *x, HD_RW};
     hd_task_desc task = {};
     return first_of(hd_stream_launch(team, first_of<hd_stream, int>(stream, 0), &launch),
-                    hd_host_touch(team, hd_touch{x, sizeof *x, HD_READ}) || copy(team, stream, x, x + 1, 4) ||
+                    hd_host_touch(team, x, sizeof *x, HD_READ) || copy(team, stream, x, x + 1, 4) ||
                         submit(rt, &task, nullptr) || hd_submit(rt, &task, nullptr) ||
                         hd_acquire(rt, hd_read(data), nullptr) || sync());
 }

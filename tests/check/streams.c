@@ -34,8 +34,8 @@ static scene set_scene(fixture *t, int right_device) {
 
 TEST(a_race_names_both_sides_and_the_remedy) {
     const scene s = set_scene(t, 0);
-    const int first = RUN(s.left, "produce", hd_touch_write(s.x + 100, 200));
-    const int second = RUN(s.right, "consume", hd_touch_read(s.x + 250, 400));
+    const int first = RUN(s.left, "produce", {s.x + 100, 200, HD_WRITE});
+    const int second = RUN(s.right, "consume", {s.x + 250, 400, HD_READ});
     const char *const text = LATEST(t, 1, HD_MISTAKE_RACE);
     SAYS(text, "'produce'", "'consume'", "'left'", "'right'", "'x'", "bytes 250 to 299 ");
     CITES(text, first);
@@ -52,19 +52,19 @@ TEST(a_race_names_both_sides_and_the_remedy) {
 
 TEST(reads_and_neighbouring_ranges_do_not_race) {
     const scene s = set_scene(t, 0);
-    RUN(s.left, "low", hd_touch_write(s.x, 100), hd_touch_read(s.y, BYTES));
-    RUN(s.right, "high", hd_touch_rw(s.x + 100, 100), hd_touch_read(s.y, BYTES), hd_touch_write(s.x + 50, 0));
+    RUN(s.left, "low", {s.x, 100, HD_WRITE}, {s.y, BYTES, HD_READ});
+    RUN(s.right, "high", {s.x + 100, 100, HD_RW}, {s.y, BYTES, HD_READ}, {s.x + 50, 0, HD_WRITE});
     SILENT(t);
-    RUN(s.left, "low", hd_touch_write(s.x, 101));
-    RUN(s.right, "high", hd_touch_write(s.x + 100, 100));
+    RUN(s.left, "low", {s.x, 101, HD_WRITE});
+    RUN(s.right, "high", {s.x + 100, 100, HD_WRITE});
     CONTAINS(LATEST(t, 1, HD_MISTAKE_RACE), "100");
     TOLD();
 }
 
 TEST(touches_beyond_the_inline_ones_count) {
     const scene s = set_scene(t, 0);
-    const hd_touch more[] = {hd_touch_read(s.y, 1), hd_touch_write(s.x, 1)};
-    RUN(s.left, "reader", hd_touch_read(s.x, BYTES));
+    const hd_touch more[] = {{s.y, 1, HD_READ}, {s.x, 1, HD_WRITE}};
+    RUN(s.left, "reader", {s.x, BYTES, HD_READ});
     OK(hd_stream_launch(t->team, s.right,
                         &(hd_launch_desc){"writer", do_nothing, do_nothing, .more_touches = more,
                                           .more_touch_count = COUNT(more)}));
@@ -91,14 +91,14 @@ TEST(a_race_is_found_though_the_run_went_well) {
 
 TEST(a_wait_sees_only_the_latest_record_before_it) {
     const scene s = set_scene(t, 0);
-    RUN(s.left, "covered", hd_touch_write(s.x, BYTES));
+    RUN(s.left, "covered", {s.x, BYTES, HD_WRITE});
     OK(hd_stream_record(t->team, s.left, s.done));
-    RUN(s.left, "late", hd_touch_write(s.y, BYTES));
+    RUN(s.left, "late", {s.y, BYTES, HD_WRITE});
     OK(hd_stream_wait(t->team, s.right, s.done));
     OK(hd_stream_record(t->team, s.left, s.done));
-    RUN(s.right, "safe", hd_touch_read(s.x, BYTES));
+    RUN(s.right, "safe", {s.x, BYTES, HD_READ});
     REPORTS(t, 0);
-    RUN(s.right, "unsafe", hd_touch_read(s.y, BYTES));
+    RUN(s.right, "unsafe", {s.y, BYTES, HD_READ});
     SAYS(LATEST(t, 1, HD_MISTAKE_RACE), "'late'", "'unsafe'", "'y'");
     TOLD();
 }
@@ -106,13 +106,13 @@ TEST(a_wait_sees_only_the_latest_record_before_it) {
 TEST(a_busy_query_an_allocation_and_a_new_stream_order_nothing) {
     const scene s = set_scene(t, 0);
     gate *const hold = new_gate(t);
-    RUN(s.left, "first", hd_touch_write(s.x, BYTES));
+    RUN(s.left, "first", {s.x, BYTES, HD_WRITE});
     LAUNCH(t, s.left, .gate = hold);
     GIVES(HD_BUSY, hd_stream_query(t->team, s.left));
     open_gate(hold);
     OK(hd_stream_destroy(t->team, s.left));
     device_memory(t, 0, BYTES);
-    RUN(named_stream(t, 0, "heir"), "second", hd_touch_write(s.x, BYTES));
+    RUN(named_stream(t, 0, "heir"), "second", {s.x, BYTES, HD_WRITE});
     SAYS(LATEST(t, 1, HD_MISTAKE_RACE), "'first'", "'second'", "'left'", "'heir'");
     TOLD();
 }
@@ -122,15 +122,15 @@ TEST(the_host_touches_what_a_copy_uses) {
     char *const places[] = {s.pinned, host_memory(BYTES)};
     for (size_t i = 0; i < COUNT(places); i++) {
         OK(hd_stream_copy(t->team, s.left, s.x, places[i], BYTES / 2));
-        OK(hd_host_touch(t->team, hd_touch_read(places[i], BYTES)));
-        OK(hd_host_touch(t->team, hd_touch_write(places[i] + BYTES / 2, BYTES / 2)));
+        OK(hd_host_touch(t->team, places[i], BYTES, HD_READ));
+        OK(hd_host_touch(t->team, places[i] + BYTES / 2, BYTES / 2, HD_WRITE));
         OK(hd_stream_sync(t->team, s.left));
-        OK(hd_host_touch(t->team, hd_touch_write(places[i], BYTES)));
+        OK(hd_host_touch(t->team, places[i], BYTES, HD_WRITE));
     }
     SILENT(t);
     const int copy = AT(hd_stream_copy(t->team, s.left, s.pinned, s.x, BYTES));
     OK(hd_stream_sync(t->team, s.right));
-    const int touch = REFUSED_AT(HD_ERR_CHECK, hd_host_touch(t->team, hd_touch_read(s.pinned + 8, 8)));
+    const int touch = REFUSED_AT(HD_ERR_CHECK, hd_host_touch(t->team, s.pinned + 8, 8, HD_READ));
     const char *const text = LATEST(t, 1, HD_MISTAKE_HOST_RACE);
     ERROR_NAMES(text);
     SAYS(text, "host", "copy", "'left'", "'staging'", "bytes 8 to 15 ", "hd_stream_sync");
@@ -138,7 +138,7 @@ TEST(the_host_touches_what_a_copy_uses) {
     CITES(text, touch);
     OK(hd_team_sync(t->team));
     OK(hd_stream_copy(t->team, s.left, s.x, places[1], BYTES));
-    GIVES(HD_ERR_CHECK, hd_host_touch(t->team, hd_touch_write(places[1], 1)));
+    GIVES(HD_ERR_CHECK, hd_host_touch(t->team, places[1], 1, HD_WRITE));
     LATEST(t, 2, HD_MISTAKE_HOST_RACE);
 }
 
@@ -174,9 +174,9 @@ TEST(a_free_with_work_pending) {
     OK(hd_mem_alloc(t->team, 0, BYTES, &safe));
     OK(hd_mem_alloc(t->team, 0, BYTES, &unsafe));
     OK(hd_mem_set_name(t->team, unsafe, "scratch"));
-    RUN(s.left, "finished", hd_touch_write(safe, BYTES), hd_touch_write(unsafe, BYTES));
+    RUN(s.left, "finished", {safe, BYTES, HD_WRITE}, {unsafe, BYTES, HD_WRITE});
     OK(hd_stream_sync(t->team, s.left));
-    const int use = RUN(s.right, "pending", hd_touch_read(unsafe, 1));
+    const int use = RUN(s.right, "pending", {unsafe, 1, HD_READ});
     OK(hd_mem_free(t->team, safe));
     REPORTS(t, 0);
     const int release = AT(hd_mem_free(t->team, unsafe));
@@ -192,10 +192,10 @@ TEST(a_use_after_a_free) {
     void *memory = NULL;
     OK(hd_mem_alloc(t->team, 0, BYTES, &memory));
     OK(hd_mem_set_name(t->team, memory, "gone"));
-    RUN(s.left, "early", hd_touch_write(memory, BYTES));
+    RUN(s.left, "early", {memory, BYTES, HD_WRITE});
     OK(hd_stream_sync(t->team, s.left));
     const int release = AT(hd_mem_free(t->team, memory));
-    const int use = RUN(s.left, "late", hd_touch_read(memory, BYTES));
+    const int use = RUN(s.left, "late", {memory, BYTES, HD_READ});
     const char *const text = LATEST(t, 1, HD_MISTAKE_USE_AFTER_FREE);
     SAYS(text, "'gone'", "'late'", "'left'");
     CITES(text, use);
@@ -204,9 +204,9 @@ TEST(a_use_after_a_free) {
 
     /* The address may come back, but not its history. */
     char *const again = named_memory(t, 0, "again");
-    RUN(s.right, "writer", hd_touch_write(again, BYTES / 2));
+    RUN(s.right, "writer", {again, BYTES / 2, HD_WRITE});
     REPORTS(t, 1);
-    RUN(s.right, "reader", hd_touch_read(again, BYTES));
+    RUN(s.right, "reader", {again, BYTES, HD_READ});
     CONTAINS(LATEST(t, 2, HD_MISTAKE_NEVER_WRITTEN), "'again'");
     TOLD();
 }
@@ -216,10 +216,10 @@ TEST(a_read_of_what_was_never_written) {
     char *const fresh = named_memory(t, 0, "fresh");
     OK(hd_stream_fill(t->team, s.left, fresh, 100, "", 1));
     OK(hd_stream_copy(t->team, s.left, fresh + 100, s.pinned, 100));
-    RUN(s.left, "writer", hd_touch_write(fresh + 300, BYTES - 300));
-    RUN(s.left, "careful", hd_touch_read(fresh, 200), hd_touch_rw(fresh + 300, 100));
+    RUN(s.left, "writer", {fresh + 300, BYTES - 300, HD_WRITE});
+    RUN(s.left, "careful", {fresh, 200, HD_READ}, {fresh + 300, 100, HD_RW});
     SILENT(t);
-    const int read = RUN(s.left, "accumulate", hd_touch_rw(fresh, BYTES));
+    const int read = RUN(s.left, "accumulate", {fresh, BYTES, HD_RW});
     const char *const text = LATEST(t, 1, HD_MISTAKE_NEVER_WRITTEN);
     SAYS(text, "'accumulate'", "'left'", "'fresh'", "bytes 200 to 299 ");
     CITES(text, read);
@@ -233,10 +233,10 @@ TEST(a_launch_that_declares_nothing_may_have_written_what_existed) {
     char *const older = named_memory(t, 0, "older");
     OK(hd_stream_launch(t->team, s.left, &(hd_launch_desc){.cpu = do_nothing, .cuda = do_nothing}));
     char *const newer = named_memory(t, 0, "newer");
-    RUN(s.left, "reader", hd_touch_read(older, BYTES));
-    RUN(s.right, "bystander", hd_touch_write(s.x, BYTES));
+    RUN(s.left, "reader", {older, BYTES, HD_READ});
+    RUN(s.right, "bystander", {s.x, BYTES, HD_WRITE});
     SILENT(t);
-    RUN(s.left, "reader", hd_touch_read(newer, BYTES));
+    RUN(s.left, "reader", {newer, BYTES, HD_READ});
     CONTAINS(LATEST(t, 1, HD_MISTAKE_NEVER_WRITTEN), "'newer'");
     TOLD();
 }
@@ -247,7 +247,7 @@ TEST(peer_access_that_was_not_enabled) {
     OK(hd_stream_copy(t->team, s.right, device_memory(t, 1, BYTES), s.x, BYTES));
     const hd_status other_way = hd_team_enable_peer(t->team, 0, 1);
     SILENT(t);
-    const int read = RUN(s.right, "neighbour", hd_touch_read(s.x, BYTES));
+    const int read = RUN(s.right, "neighbour", {s.x, BYTES, HD_READ});
     const char *const text = LATEST(t, 1, HD_MISTAKE_NO_PEER_ACCESS);
     SAYS(text, "'neighbour'", "'right'", "'x'", "device 0", "device 1");
     CITES(text, read);
@@ -255,7 +255,7 @@ TEST(peer_access_that_was_not_enabled) {
     if (other_way == HD_ERR_UNSUPPORTED) return;
     CONTAINS(text, "hd_team_enable_peer(team, 1, 0)");
     OK(hd_team_enable_peer(t->team, 1, 0));
-    RUN(s.right, "neighbour", hd_touch_read(s.x, BYTES));
+    RUN(s.right, "neighbour", {s.x, BYTES, HD_READ});
     OK(hd_team_sync(t->team));
     REPORTS(t, 1);
 }
@@ -263,16 +263,16 @@ TEST(peer_access_that_was_not_enabled) {
 TEST(memory_out_of_reach) {
     const scene s = set_scene(t, 0);
     void *managed = NULL;
-    OK(hd_mem_alloc_unified(t->team, HD_MEMORY_MANAGED, BYTES, &managed));
-    OK(hd_host_touch(t->team, hd_touch_write(managed, BYTES)));
-    RUN(s.left, "near", hd_touch_rw(s.pinned, BYTES), hd_touch_rw(managed, BYTES));
+    OK(hd_mem_alloc(t->team, HD_MANAGED, BYTES, &managed));
+    OK(hd_host_touch(t->team, managed, BYTES, HD_WRITE));
+    RUN(s.left, "near", {s.pinned, BYTES, HD_RW}, {managed, BYTES, HD_RW});
     SILENT(t);
-    const int launched = RUN(s.left, "far", hd_touch_read(host_memory(BYTES), BYTES));
+    const int launched = RUN(s.left, "far", {host_memory(BYTES), BYTES, HD_READ});
     const char *text = LATEST(t, 1, HD_MISTAKE_UNREACHABLE);
     SAYS(text, "'far'", "'left'", "pageable");
     CITES(text, launched);
     TOLD();
-    const int touched = REFUSED_AT(HD_ERR_CHECK, hd_host_touch(t->team, hd_touch_read(s.x, 1)));
+    const int touched = REFUSED_AT(HD_ERR_CHECK, hd_host_touch(t->team, s.x, 1, HD_READ));
     text = LATEST(t, 2, HD_MISTAKE_UNREACHABLE);
     SAYS(text, "host", "'x'", "device 0");
     CITES(text, touched);
@@ -282,13 +282,13 @@ TEST(a_touch_past_the_end) {
     const scene s = set_scene(t, 0);
     char *const odd = device_memory(t, 0, 1001); /* its block is larger */
     OK(hd_mem_set_name(t->team, odd, "odd"));
-    RUN(s.left, "exact", hd_touch_write(odd + 1, 1000));
+    RUN(s.left, "exact", {odd + 1, 1000, HD_WRITE});
     SILENT(t);
-    const int line = RUN(s.left, "beyond", hd_touch_write(odd + 1, 1001));
+    const int line = RUN(s.left, "beyond", {odd + 1, 1001, HD_WRITE});
     const char *const text = LATEST(t, 1, HD_MISTAKE_OUT_OF_BOUNDS);
     SAYS(text, "'beyond'", "'left'", "'odd'", "1001 bytes");
     CITES(text, line);
-    RUN(s.left, "wrapping", hd_touch_write(odd + 1, SIZE_MAX));
+    RUN(s.left, "wrapping", {odd + 1, SIZE_MAX, HD_WRITE});
     LATEST(t, 2, HD_MISTAKE_OUT_OF_BOUNDS);
     TOLD();
 }
@@ -296,12 +296,12 @@ TEST(a_touch_past_the_end) {
 TEST(repeats_are_counted) {
     const scene s = set_scene(t, 0);
     for (int i = 0; i < 5; i++) {
-        RUN(s.left, "produce", hd_touch_write(s.x + i, 1));
-        RUN(s.right, "consume", hd_touch_read(s.x + i, 1));
+        RUN(s.left, "produce", {s.x + i, 1, HD_WRITE});
+        RUN(s.right, "consume", {s.x + i, 1, HD_READ});
     }
     LATEST(t, 1, HD_MISTAKE_RACE);
     assert_int_equal(report_at(t->team, 0).times, 5);
-    RUN(s.right, "consume", hd_touch_read(s.x, 1));
+    RUN(s.right, "consume", {s.x, 1, HD_READ});
     LATEST(t, 2, HD_MISTAKE_RACE);
     assert_int_equal(report_at(t->team, 1).times, 1);
     TOLD();

@@ -69,15 +69,14 @@ TEST(a_stream_by_hand_against_a_task) {
     char *const memory = pinned_memory(t, BYTES);
     const hd_data data = wrap_named(t, "shared", memory, BYTES);
     const hd_stream stream = named_stream(t, 0, "mine");
-    OK(hd_stream_launch(t->team, stream, DECLARES("before", hd_touch_write(memory, BYTES))));
+    OK(hd_stream_launch(t->team, stream, DECLARES("before", {memory, BYTES, HD_WRITE})));
     OK(hd_stream_sync(t->team, stream));
     TASK("ordered", .uses = {hd_rw(data)});
     OK(hd_wait(t->rt));
-    OK(hd_stream_launch(t->team, stream, DECLARES("after", hd_touch_read(memory, BYTES))));
+    OK(hd_stream_launch(t->team, stream, DECLARES("after", {memory, BYTES, HD_READ})));
     SILENT(t);
 
-    const int launched =
-        AT(hd_stream_launch(t->team, stream, DECLARES("by hand", hd_touch_read(memory, BYTES))));
+    const int launched = AT(hd_stream_launch(t->team, stream, DECLARES("by hand", {memory, BYTES, HD_READ})));
     const int submitted = TASK("scheduled", .on = hd_on_host(), .uses = {hd_rw(data)});
     GIVES(HD_ERR_CHECK, hd_wait(t->rt));
     const char *const text = LATEST(t, 1, HD_MISTAKE_RACE);
@@ -87,7 +86,7 @@ TEST(a_stream_by_hand_against_a_task) {
     OK(hd_team_sync(t->team));
 
     gate *const hold = hold_on_host(t, "running", hd_read(data));
-    OK(hd_stream_launch(t->team, stream, DECLARES("intruder", hd_touch_write(memory, 1))));
+    OK(hd_stream_launch(t->team, stream, DECLARES("intruder", {memory, 1, HD_WRITE})));
     SAYS(LATEST(t, 2, HD_MISTAKE_RACE), "'running'", "'intruder'", "'shared'");
     open_gate(hold);
     GIVES(HD_ERR_CHECK, hd_wait(t->rt));
@@ -98,7 +97,7 @@ TEST(the_host_touches_wrapped_memory) {
     char *const memory = host_memory(BYTES);
     const hd_data data = wrap_named(t, "field", memory, BYTES);
     gate *const hold = hold_on_host(t, "update", hd_rw(data));
-    const int line = REFUSED_AT(HD_ERR_CHECK, hd_host_touch(t->team, hd_touch_read(memory, 4)));
+    const int line = REFUSED_AT(HD_ERR_CHECK, hd_host_touch(t->team, memory, 4, HD_READ));
     const char *const text = LATEST(t, 1, HD_MISTAKE_HOST_RACE);
     SAYS(text, "'update'", "'field'", "acquire");
     CITES(text, line);
@@ -106,11 +105,11 @@ TEST(the_host_touches_wrapped_memory) {
 
     TASK("on a device", .uses = {hd_rw(data)});
     OK(hd_acquire(t->rt, hd_rw(data), NULL));
-    OK(hd_host_touch(t->team, hd_touch_rw(memory, BYTES)));
+    OK(hd_host_touch(t->team, memory, BYTES, HD_RW));
     OK(hd_release(t->rt, data));
     TASK("on a device", .uses = {hd_rw(data)});
     OK(hd_wait(t->rt));
-    OK(hd_host_touch(t->team, hd_touch_read(memory, BYTES)));
+    OK(hd_host_touch(t->team, memory, BYTES, HD_READ));
     REPORTS(t, 1);
 }
 
@@ -119,10 +118,10 @@ TEST(the_host_reads_wrapped_memory_that_is_behind) {
     char *const memory = host_memory(BYTES);
     const hd_data data = wrap_named(t, "field", memory, BYTES);
     OK(hd_task_wait(t->rt, SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(data)})));
-    OK(hd_host_touch(t->team, hd_touch_read(memory, BYTES)));
+    OK(hd_host_touch(t->team, memory, BYTES, HD_READ));
     /* Waiting for a task copies nothing back. */
     OK(hd_task_wait(t->rt, SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(data)})));
-    const int line = REFUSED_AT(HD_ERR_CHECK, hd_host_touch(t->team, hd_touch_read(memory, BYTES)));
+    const int line = REFUSED_AT(HD_ERR_CHECK, hd_host_touch(t->team, memory, BYTES, HD_READ));
     const char *const text = LATEST(t, 1, HD_MISTAKE_HOST_RACE);
     SAYS(text, "'field'", "acquire");
     CITES(text, line);

@@ -169,13 +169,13 @@ TEST(teach_the_checker_nothing) {
     char *const memory = pinned_memory(t, BYTES);
     gate *const hold = new_gate(t);
     LAUNCH(t, stream, .name = "stuck", .gate = hold);
-    const int line = AT(hd_stream_launch(t->team, stream, DECLARES("writer", hd_touch_write(memory, BYTES))));
+    const int line = AT(hd_stream_launch(t->team, stream, DECLARES("writer", {memory, BYTES, HD_WRITE})));
     await_entry(hold);
     TIMES_OUT(hd_stream_sync(t->team, stream), "'stuck'", "'writer'");
     CITES(hd_last_error(), line);
 
     TIMES_OUT(hd_team_sync(t->team), "'stuck'");
-    GIVES(HD_ERR_CHECK, hd_host_touch(t->team, hd_touch_read(memory, 1)));
+    GIVES(HD_ERR_CHECK, hd_host_touch(t->team, memory, 1, HD_READ));
 }
 
 static void *open_late(void *context) {

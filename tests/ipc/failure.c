@@ -201,7 +201,7 @@ TEST(a_group_and_hd_destroy_cancel_waits) {
         send_record(t, &both);
     }
     OK(hd_ipc_event_destroy(t->rt, both.out));
-    OK(hd_ipc_free(t->rt, both.x.data));
+    OK(hd_free(t->rt, both.x.data));
     destroy_runtime(t);
     assert_int_equal(behind->runs, 0);
     kill_peer(other);

@@ -62,7 +62,7 @@ TEST(nothing_is_copied_and_nothing_is_left) {
 
     OK(hd_ipc_event_destroy(t->rt, both.in));
     OK(hd_unwrap(t->rt, both.y.data, NULL));
-    OK(hd_ipc_free(t->rt, both.x.data));
+    OK(hd_free(t->rt, both.x.data));
     AWAIT(count_segments() == 1);
     destroy_runtime(t);
     assert_int_equal(count_segments(), 0);
@@ -75,7 +75,7 @@ static void export_and_free_first(fixture *t, peer other) {
     SUBMIT(t, .on = nth_device(t, 1), .uses = {hd_write(grid.data)}, .add = 8);
     tell(other, &grid.handle, sizeof grid.handle);
     meet(other);
-    OK(hd_ipc_free(t->rt, grid.data));
+    OK(hd_free(t->rt, grid.data));
     OK(hd_wait(t->rt));
     /* On host devices the next one then takes the same descriptor, and must not be taken for it. */
     if (!is_gpu(t, 0)) AWAIT(!count_segments());
@@ -100,7 +100,7 @@ TEST(an_import_outlasts_the_exporters_free_and_the_handle_does_not) {
     ERROR_NAMES("given it up");
     SUBMIT(t, .uses = {hd_rw(grid.data)}, .add = 1);
     DATUM_IS(t, grid.data, 9);
-    OK(hd_ipc_free(t->rt, grid.data));
+    OK(hd_free(t->rt, grid.data));
     OK(hd_wait(t->rt));
     meet(other);
     join_peer(other);
@@ -166,11 +166,8 @@ TEST(mistakes_are_refused) {
     GIVES(HD_ERR_INVALID, hd_ipc_import(t->rt, &x.handle, anywhere, &refused));
     ERROR_NAMES("the process that exported it");
     GIVES(HD_ERR_INVALID, hd_mem_free(t->team, x.view.ptr));
-    GIVES(HD_ERR_INVALID, hd_free(t->rt, x.data));
-    ERROR_NAMES("hd_ipc_free");
 
     const hd_data data[] = {x.data, x.data, alloc_words(t)};
-    GIVES(HD_ERR_INVALID, hd_ipc_free(t->rt, data[2]));
     GIVES(HD_ERR_INVALID,
           hd_ipc_event_create(t->rt, &(hd_ipc_event_desc){.data = data, .data_count = 2}, &event, &handle));
     GIVES(HD_ERR_INVALID, hd_ipc_event_create(t->rt, &(hd_ipc_event_desc){.data = data + 1, .data_count = 2},
@@ -181,9 +178,10 @@ TEST(mistakes_are_refused) {
     GIVES(HD_ERR_STALE, hd_ipc_submit_record(t->rt, event, &(hd_ipc_order){.group = {1}}, NULL));
     OK(hd_recording_begin(t->rt));
     GIVES(HD_ERR_INVALID, hd_ipc_submit_record(t->rt, event, NULL, NULL));
+    GIVES(HD_ERR_INVALID, hd_free(t->rt, x.data));
     end_recording(t);
-    OK(hd_ipc_free(t->rt, x.data));
-    GIVES(HD_ERR_STALE, hd_ipc_free(t->rt, x.data));
+    OK(hd_free(t->rt, x.data));
+    GIVES(HD_ERR_STALE, hd_free(t->rt, x.data));
     GIVES(HD_ERR_STALE, hd_ipc_submit_record(t->rt, event, NULL, NULL));
     ERROR_NAMES("'empty', which was freed");
     OK(hd_ipc_event_destroy(t->rt, event));

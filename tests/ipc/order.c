@@ -54,7 +54,7 @@ static void take_turns_by_hand(const fixture *t, const duplex *both, bool begins
                                               .cuda = step_body,
                                               .args = &add,
                                               .args_bytes = sizeof add,
-                                              .touches = {hd_touch_rw(x, BYTES)}}));
+                                              .touches = {{x, BYTES, HD_RW}}}));
         OK(hd_ipc_submit_record(t->rt, both->out, &order, NULL));
     }
 }

@@ -24,7 +24,7 @@ static int map_cuda(const hd_call *call) {
 
 static void assert_every_device_uses_it_in_place(const fixture *t, hd_memory_kind kind) {
     void *memory = NULL;
-    OK(hd_mem_alloc_unified(t->team, kind, BYTES, &memory));
+    OK(hd_mem_alloc(t->team, kind == HD_MEMORY_MANAGED ? HD_MANAGED : HD_HOST, BYTES, &memory));
     uint32_t *const words = memory;
     for (uint32_t i = 0; i < WORDS; i++) words[i] = i;
     for (int d = 0; d < t->devices; d++) {
@@ -47,10 +47,10 @@ TEST(managed_memory_is_used_in_place) { assert_every_device_uses_it_in_place(t, 
 TEST(only_managed_memory_is_prefetched) {
     void *managed = NULL, *mapped = NULL;
     hd_stream own;
-    GIVES(HD_ERR_INVALID, hd_mem_alloc_unified(t->team, HD_MEMORY_DEFAULT, BYTES, &mapped));
+    GIVES(HD_ERR_INVALID, hd_mem_alloc(t->team, HD_ALL_DEVICES, BYTES, &mapped));
     OK(hd_stream_create(t->team, 0, 0, &own));
-    OK(hd_mem_alloc_unified(t->team, HD_MEMORY_MANAGED, BYTES, &managed));
-    OK(hd_mem_alloc_unified(t->team, HD_MEMORY_MAPPED, BYTES, &mapped));
+    OK(hd_mem_alloc(t->team, HD_MANAGED, BYTES, &managed));
+    OK(hd_mem_alloc(t->team, HD_HOST, BYTES, &mapped));
     GIVES(HD_ERR_INVALID, hd_stream_prefetch(t->team, own, mapped, BYTES, 0));
     ERROR_NAMES("only managed memory");
     GIVES(HD_ERR_INVALID, hd_stream_prefetch(t->team, own, managed, BYTES + 1, 0));
@@ -72,7 +72,7 @@ TEST(a_prefetch_reaches_cuda) {
     void *memory = NULL;
     hd_stream own;
     OK(hd_stream_create(t->team, 0, 0, &own));
-    OK(hd_mem_alloc_unified(t->team, HD_MEMORY_MANAGED, BYTES, &memory));
+    OK(hd_mem_alloc(t->team, HD_MANAGED, BYTES, &memory));
     for (int to = 0; to >= HD_HOST; to--) {
         int place = cudaInvalidDeviceId;
         OK(hd_stream_prefetch(t->team, own, memory, BYTES, to));
@@ -92,8 +92,8 @@ TEST(managed_memory_stops_at_what_is_free) {
     void *filler = NULL, *first = NULL, *second = NULL;
     assert_int_equal(cudaMemGetInfo(&free_bytes, &total_bytes), cudaSuccess);
     skip_unless(free_bytes > left && cudaMalloc(&filler, free_bytes - left) == cudaSuccess);
-    const hd_status fitting = hd_mem_alloc_unified(t->team, HD_MEMORY_MANAGED, piece, &first);
-    const hd_status beyond = hd_mem_alloc_unified(t->team, HD_MEMORY_MANAGED, piece, &second);
+    const hd_status fitting = hd_mem_alloc(t->team, HD_MANAGED, piece, &first);
+    const hd_status beyond = hd_mem_alloc(t->team, HD_MANAGED, piece, &second);
     assert_int_equal(cudaFree(filler), cudaSuccess);
     OK(fitting);
     GIVES(HD_ERR_MEMORY, beyond);

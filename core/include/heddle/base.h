@@ -43,8 +43,9 @@ HD_API void hd_here(const char *file, int line);
 
 enum {
     HD_MAX_DEVICES = 64,
-    HD_HOST = -1,       /* as a device number: the host's memory and thread pool */
-    HD_ALL_DEVICES = -2 /* as a device number for counters: the devices and the host together */
+    HD_HOST = -1,        /* as a device number: the host's memory and thread pool */
+    HD_ALL_DEVICES = -2, /* as a device number for counters: the devices and the host together */
+    HD_MANAGED = -3      /* as a device number for hd_mem_alloc: managed memory */
 };
 
 enum {
@@ -124,13 +125,11 @@ typedef enum hd_link_kind {
 } hd_link_kind;
 
 typedef struct hd_link {
+    const char *name;    /* of the kind, such as "nvlink" or "host-staged" */
     double gbps;         /* nominal gigabytes a second, one way; 0 for HD_LINK_SELF */
     int32_t kind;        /* an hd_link_kind */
     int32_t peer_access; /* 1 if the receiving device can reach the other device's memory, else 0 */
 } hd_link;
-
-/* "self", "same-gpu", "nvlink", "nvswitch", "pcie", "host-staged" or "host-memory". */
-HD_API const char *hd_link_kind_name(hd_link_kind kind);
 
 /* Memory that the host and every device can use where it lies. */
 typedef enum hd_memory_kind {

@@ -30,21 +30,8 @@ enum { HD_READ = 1, HD_WRITE = 2, HD_RW = 3 };
 typedef struct hd_touch {
     const void *memory;
     size_t bytes;
-    uint64_t mode;
+    uint64_t mode; /* HD_READ, HD_WRITE or HD_RW */
 } hd_touch;
-
-HD_API inline hd_touch hd_touch_read(const void *memory, size_t bytes) {
-    const hd_touch touch = {memory, bytes, HD_READ};
-    return touch;
-}
-HD_API inline hd_touch hd_touch_write(const void *memory, size_t bytes) {
-    const hd_touch touch = {memory, bytes, HD_WRITE};
-    return touch;
-}
-HD_API inline hd_touch hd_touch_rw(const void *memory, size_t bytes) {
-    const hd_touch touch = {memory, bytes, HD_RW};
-    return touch;
-}
 
 enum { HD_INLINE_TOUCHES = 8 };
 
@@ -80,17 +67,15 @@ HD_API hd_status hd_team_set_timeout(hd_team *team, double seconds);
  * HD_ERR_UNSUPPORTED if the link has no peer access. Blocks. */
 HD_API hd_status hd_team_enable_peer(hd_team *team, int device, int peer);
 
-/* Uninitialised memory on a device, or pinned host memory for HD_HOST. Blocks. */
+/* Uninitialised memory on a device, pinned and mapped host memory for HD_HOST, or HD_MANAGED memory. Blocks.
+ */
 HD_API hd_status hd_mem_alloc(hd_team *team, int device, size_t bytes, void **memory);
-/* Uninitialised mapped or managed memory, which the host and every device's bodies may use. Blocks.
- * Managed memory is refused beyond what the GPUs have free. */
-HD_API hd_status hd_mem_alloc_unified(hd_team *team, hd_memory_kind kind, size_t bytes, void **memory);
 /* Does not block: the memory is reused only after all work now in streams. Accepts NULL. */
 HD_API hd_status hd_mem_free(hd_team *team, void *memory);
 /* Names an allocation in reports and traces. The name is copied. */
 HD_API hd_status hd_mem_set_name(hd_team *team, const void *memory, const char *name);
 /* Tells the checker that the caller is about to read or write memory; HD_ERR_CHECK if that is a mistake. */
-HD_API hd_status hd_host_touch(hd_team *team, hd_touch touch);
+HD_API hd_status hd_host_touch(hd_team *team, const void *memory, size_t bytes, uint32_t mode);
 
 /* A stream with a `priority` above 0 is served ahead of the others. */
 HD_API hd_status hd_stream_create(hd_team *team, int device, int priority, hd_stream *stream);
@@ -148,7 +133,6 @@ static inline hd_status hd_stream_launch(hd_team *team, hd_stream stream, const 
 
 #ifndef HD_NO_SOURCE_LINES
 #define hd_mem_alloc(team, ...) hd_mem_alloc(HD_HERE(team), __VA_ARGS__)
-#define hd_mem_alloc_unified(team, ...) hd_mem_alloc_unified(HD_HERE(team), __VA_ARGS__)
 #define hd_mem_free(team, ...) hd_mem_free(HD_HERE(team), __VA_ARGS__)
 #define hd_host_touch(team, ...) hd_host_touch(HD_HERE(team), __VA_ARGS__)
 #define hd_stream_launch(team, ...) hd_stream_launch(HD_HERE(team), __VA_ARGS__)

@@ -34,9 +34,6 @@ HD_API hd_status hd_ipc_alloc_sized(hd_runtime *rt, const hd_data_desc *desc, si
 /* Maps another process's datum, with its name and shape. `on` must be a host device if the exporter's is, and
  * else on the same GPU; zeroed, it is the first such device. Blocks. */
 HD_API hd_status hd_ipc_import(hd_runtime *rt, const hd_ipc_handle *handle, hd_place on, hd_ipc_datum *datum);
-/* Ends this process's use, behind its tasks and the work now in streams. The memory lasts while another
- * process has it. Never waits. */
-HD_API hd_status hd_ipc_free(hd_runtime *rt, hd_data data);
 
 /* ---- Events ---- */
 

@@ -125,13 +125,12 @@ TEST(work_by_hand_has_its_records_waits_and_races) {
     for (size_t i = 0; i < COUNT(streams); i++) {
         OK(hd_stream_set_name(t->team, streams[i], names[i]));
         if (i == 1) OK(hd_stream_wait(t->team, streams[i], written));
-        OK(hd_stream_launch(
-            t->team, streams[i],
-            &(hd_launch_desc){.name = names[i],
-                              .cpu = step_body,
-                              .args = &idle,
-                              .args_bytes = sizeof idle,
-                              .touches = {i ? hd_touch_read(x, BYTES) : hd_touch_write(x, BYTES)}}));
+        OK(hd_stream_launch(t->team, streams[i],
+                            &(hd_launch_desc){.name = names[i],
+                                              .cpu = step_body,
+                                              .args = &idle,
+                                              .args_bytes = sizeof idle,
+                                              .touches = {{x, BYTES, i ? HD_READ : HD_WRITE}}}));
         if (!i) OK(hd_stream_record(t->team, streams[i], written));
     }
     OK(hd_team_sync(t->team));
