@@ -3,6 +3,14 @@
 
 static bool has_work_left(task_ref ref) { return task_if_unfinished(ref) && ref.task->kind != TASK_ACQUIRE; }
 
+/* A change of view may leave the home without a replica, though the values in it are current. */
+static bool awaits_write_back(const datum *data) {
+    bool is_owed = !LIST_EMPTY(&data->debts);
+    for (size_t i = 0; i < data->readers.count; i++)
+        is_owed |= task_if_unfinished(data->readers.at[i]) && data->readers.at[i].task->kind == TASK_FLUSH;
+    return is_owed && !data->home_is_valid && !data->lost;
+}
+
 /* Only the view that has the values speaks for the memory. */
 static const char *closed_to_host(const datum *data, bool writes) {
     if ((data->part_of ? data->whole->view != data->part_of : data->view != NULL) || !data->slot.open ||
@@ -10,8 +18,7 @@ static const char *closed_to_host(const datum *data, bool writes) {
         return NULL;
     if (has_work_left(data->writer) || data->written_in_batches)
         return "A task that writes it has not been waited for";
-    if (!data->home_is_valid && !data->lost)
-        return "Its current values are on a device, and have not been written back";
+    if (awaits_write_back(data)) return "Its current values are on a device, and have not been written back";
     bool is_needed = data->in_batches || data->replicas.count;
     for (size_t i = 0; i < data->readers.count; i++) is_needed |= has_work_left(data->readers.at[i]);
     return writes && is_needed

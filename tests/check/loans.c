@@ -22,6 +22,18 @@ TEST(a_freed_block_may_return_as_a_replica) {
     SILENT(t);
 }
 
+TEST(wrapped_memory_stays_current_through_a_change_of_view) {
+    use_checker(t);
+    void *const memory = host_memory(BYTES);
+    const hd_data whole = wrap_named(t, "field", memory, BYTES);
+    const hd_partition *const halves = new_partition(t, whole, (hd_partition_desc){.columns = {.parts = 2}});
+    SUBMIT(t, .on = hd_on_host(), .uses = {hd_rw(halves->parts[0].data)});
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(whole)});
+    OK(hd_wait(t->rt));
+    OK(hd_host_touch(t->team, memory, BYTES, HD_READ));
+    SILENT(t);
+}
+
 static void raise_flag(void *flag) { atomic_store((atomic_bool *)flag, true); }
 
 TEST(on_free_gives_the_memory_back) {
