@@ -10,7 +10,7 @@ static void send_prefetch(graph *g, const action *self) {
 }
 
 static void model_hint(graph *g, const action *self) {
-    (void)g;
+    count_feature(g, FEATURE_HINT, 1);
     activate(self->data[0]);
 }
 

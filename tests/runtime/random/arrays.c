@@ -62,6 +62,7 @@ void draw_array_action(graph *g, action *made, const habit *manner) {
     static const action_kind gather = {send_gather, model_gather};
     static const action_kind sweeping = {send_sweep, model_sweep};
     if (!g->arrays.rows) return;
+    count_feature(g, FEATURE_ARRAY_ACTION, 1);
     made->sweep.in = draw(&g->random, ARRAYS);
     made->sweep.out = 1 - made->sweep.in;
     if (one_in(&g->random, manner ? 8 : 3)) {

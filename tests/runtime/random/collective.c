@@ -103,6 +103,7 @@ static void model_values(const collective *c) {
 static void model_collective(graph *g, const action *self) {
     const collective *c = &self->collective;
     const size_t scope = self->scope;
+    count_feature(g, FEATURE_COLLECTIVE, 1);
     bool valid = true;
     for (size_t rank = 0; rank < c->ranks; rank++)
         if (c->inputs[rank]) valid &= activate(c->inputs[rank])->valid;

@@ -12,7 +12,8 @@ static size_t draw_bytes(const supply *from) {
     if (one_in(random, 16)) return 0;
     if (max_bytes > MIB && one_in(random, 2))
         return one_in(random, 2) ? 2 * MIB - 1 + draw(random, 3) : draw(random, max_bytes);
-    return 1 + draw(random, (size_t)1 << draw(random, 15));
+    const size_t bound = (size_t)1 << draw(random, 15);
+    return 1 + draw(random, bound < max_bytes ? bound : max_bytes);
 }
 
 /* Gives the layout, and the descriptor that asks for it. */

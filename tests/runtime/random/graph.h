@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 enum { MIN_EQUALS = 3, MAX_EQUALS = 9, MAX_OTHERS = 14, MAX_DATA = MAX_EQUALS + MAX_OTHERS };
-enum { MAX_STEPS = 160, MAX_RUN_JOBS = 1600, MAX_JOBS = MAX_STEPS + MAX_RUN_JOBS + MAX_DATA };
+enum { MAX_STEPS = 160 };
 enum { SCOPES = 3, ARRAYS = 2, MAX_RECORDINGS = 3 };
 
 typedef struct recording {
@@ -17,8 +17,51 @@ typedef struct recording {
     size_t count, first_job;
 } recording;
 
-typedef struct graph {
+/* What the graphs have held so far. */
+typedef enum feature {
+    FEATURE_TASK,
+    FEATURE_BLOCK_TASK,
+    FEATURE_HOST_TASK,
+    FEATURE_FAILURE,
+    FEATURE_EXPLICIT_EDGE,
+    FEATURE_REDUCTION,
+    FEATURE_PART,
+    FEATURE_ACQUIRE,
+    FEATURE_UNWRAP,
+    FEATURE_HINT,
+    FEATURE_COLLECTIVE,
+    FEATURE_ARRAY_ACTION,
+    FEATURE_REPLAY,
+    FEATURES
+} feature;
+
+typedef struct tally {
+    uint64_t features[FEATURES];
+    uint64_t evictions, batches, graph_launches;
+    uint64_t omp_runs, omp_runs_on_gpus, messages;
+    bool has_offloading_gpus;
+} tally;
+
+typedef struct graph graph;
+
+/* How large a graph is, and what goes on beside it. */
+typedef struct outline {
+    size_t steps;
+    size_t max_bytes;      /* of a datum */
+    size_t budget;         /* 0, or what a few data must fill on each device, besides the arena */
+    size_t run_jobs;       /* in all its bursts and recordings */
+    size_t run_odds;       /* against a step beginning one of those */
+    unsigned run_halvings; /* of their usual lengths */
+    uint32_t longest_delay_us;
+    bool has_few_data;
+    void (*between_steps)(graph *g); /* these two may be NULL */
+    void (*after_steps)(graph *g);
+} outline;
+
+struct graph {
     const fixture *t;
+    outline outline;
+    tally *total;
     uint64_t seed, random;
     supply supply;
     size_t budget; /* for the working set of a task */
@@ -40,10 +83,9 @@ typedef struct graph {
         bool has_handle, is_recorded;
         bool is_acquire;      /* and so done by every rank */
         bool may_run_in_vain; /* and so leave more in its trace than the model does */
-    } jobs[MAX_JOBS];
+    } * jobs;
     size_t job_count, run_jobs_left;
-    trace *log, model_log[MAX_JOBS];
-    size_t block_task_runs;
+    trace *log, *model_log;
     bool has_failed_block;
 
     recording recordings[MAX_RECORDINGS], *open_recording;
@@ -63,7 +105,7 @@ typedef struct graph {
         job work;
         hd_view view;
     } held;
-} graph;
+};
 
 #define REQUIRE(g, condition, format, ...)                                                                   \
     do {                                                                                                     \
@@ -76,6 +118,15 @@ static inline void expect_status(const graph *g, hd_status expected, hd_status a
 }
 
 #define EXPECT(g, status, call) expect_status(g, status, call, #call)
+
+static inline void count_feature(const graph *g, feature held, size_t times) {
+    g->total->features[held] += times;
+}
+
+/* Runs one graph in the fixture's runtime, which was made from `config`, checks it and cleans up. */
+void run_graph(const fixture *t, hd_config config, outline size, uint64_t seed, tally *total);
+/* Ends the acquire that is open, if any. Without that, a wait might never end. */
+void release_held(graph *g);
 
 datum *any_whole(graph *g);
 /* A whole, or a part of one. */

@@ -33,7 +33,7 @@ static void check_wrapped(const graph *g, const datum *whole, size_t scope) {
 /* ---- Host access ---- */
 
 /* The host works on an acquired datum as late as it can, so that a task that overtakes it shows. */
-static void release_held(graph *g) {
+void release_held(graph *g) {
     if (!g->held.data) return;
     run_job_on_view(&g->held.work, g->held.view);
     check_acquire(g, g->held.work.index);
@@ -47,6 +47,7 @@ static void acquire(graph *g, datum *data, uint32_t mode) {
     const hd_status expected = mode & HD_READ && !data->valid ? HD_ERR_SKIPPED : HD_OK;
     EXPECT(g, expected, hd_acquire(g->t->rt, (hd_use){data->handle, mode, 0}, &g->held.view));
     if (expected) return;
+    count_feature(g, FEATURE_ACQUIRE, 1);
     g->held.data = data;
     g->held.work = next_job(g);
     g->jobs[g->held.work.index].is_acquire = true;
@@ -79,6 +80,7 @@ static void recut(graph *g) {
 
 static void unwrap(graph *g, datum *data) {
     activate(data);
+    count_feature(g, FEATURE_UNWRAP, 1);
     data->discarded = one_in(&g->random, 4);
     g->unwrapped[g->unwrapped_count++] = data;
     hd_unwrap_desc desc = {.context = data, .discard = data->discarded};
@@ -157,9 +159,9 @@ static void take_step(graph *g, size_t other_odds) {
     if (is_across_ranks() && one_in(&g->random, 6)) move_any(g);
     if (one_in(&g->random, other_odds))
         others[draw(&g->random, COUNT(others))](g);
-    else if (one_in(&g->random, 100))
+    else if (one_in(&g->random, g->outline.run_odds))
         submit_burst(g);
-    else if (one_in(&g->random, 100))
+    else if (one_in(&g->random, g->outline.run_odds))
         record_any(g);
     else if (one_in(&g->random, 20))
         replay_any(g);
@@ -183,51 +185,50 @@ static void finish(graph *g) {
 
 static uint64_t variant_of(hd_config config) { return config.window + config.flags + config.memory_bytes; }
 
-/* Returns how many block tasks it submitted or replayed. */
-static size_t run_graph(const fixture *t, uint64_t seed, hd_config config, bool offloads) {
+static graph *new_graph(const fixture *t, outline size, uint64_t seed, uint64_t variant, tally *total) {
     graph *g = host_memory(sizeof *g);
-    *g = (graph){.t = t, .seed = seed, .random = scramble(scramble(seed) + variant_of(config))};
+    *g = (graph){t, size, total, seed, .random = scramble(scramble(seed) + variant)};
     g->wishes = scramble(g->random);
     g->leaves_open = one_in(&g->wishes, 2);
-    g->gpus_offload = offloads;
-    const bool tight = config.memory_bytes != 0;
-    /* Graphs with data larger than a staging chunk are few and short. */
-    const bool large = seed % 16 == 0 && !tight;
-    g->budget = tight ? TIGHT_BUDGET : SIZE_MAX;
-    g->supply = (supply){t, &g->random, .max_bytes = large ? 5 * MIB : 16 * KIB};
-    if (tight)
-        g->supply = (supply){t, &g->random, .min_bytes = TIGHT_BUDGET / 8, .max_bytes = TIGHT_BUDGET / 2};
+    g->gpus_offload = gpus_offload(t);
+    const bool tight = size.budget != 0;
+    const bool few = size.has_few_data;
+    g->budget = tight ? size.budget : SIZE_MAX;
+    g->supply =
+        (supply){t, &g->random, size.budget / 8, .max_bytes = tight ? size.budget / 2 : size.max_bytes};
     for (int d = 0; d < t->devices; d++) g->supply.arenas[d].memory = device_memory(t, d, ARENA_BYTES);
     g->composition = composition(t);
     g->has_failures = one_in(&g->random, 3);
     g->slow_odds = (size_t)4 << draw(&g->random, 4);
-    g->log = pinned_memory(t, sizeof g->model_log);
+    const size_t most_jobs = size.steps + size.run_jobs + MAX_DATA;
+    g->jobs = host_memory(most_jobs * sizeof *g->jobs);
+    g->log = pinned_memory(t, most_jobs * sizeof *g->log);
+    g->model_log = host_memory(most_jobs * sizeof *g->model_log);
     for (size_t scope = UNGROUPED + 1; scope < SCOPES; scope++) g->groups[scope] = new_group(t);
     if (!one_in(&g->random, 3)) {
-        g->equal_count = MIN_EQUALS + draw(&g->random, large ? 1 : MAX_EQUALS - MIN_EQUALS + 1);
+        g->equal_count = MIN_EQUALS + draw(&g->random, few ? 1 : MAX_EQUALS - MIN_EQUALS + 1);
         /* Each rank has an element of every type. */
         g->equal_bytes = sizeof(uint64_t) * MAX_EQUALS + draw(&g->random, g->supply.max_bytes / 2);
         if (!one_in(&g->random, 3)) g->equal_bytes -= g->equal_bytes % sizeof(uint64_t);
         /* The model does not follow invalid values through arrays. */
         if (!g->has_failures && one_in(&g->random, 2)) create_arrays(g);
     }
-    g->run_jobs_left = large ? 8 : MAX_RUN_JOBS;
-    g->data_count = g->equal_count + (tight ? MAX_OTHERS : 2 + draw(&g->random, large ? 3 : MAX_OTHERS - 1));
+    g->run_jobs_left = size.run_jobs;
+    g->data_count = g->equal_count + (tight ? MAX_OTHERS : 2 + draw(&g->random, few ? 3 : MAX_OTHERS - 1));
     for (size_t i = 0; i < g->data_count; i++) g->data[i] = datum_for(g, i);
     for (size_t left = draw(&g->random, 2 * g->data_count + 1); left; left--) recut(g);
-
-    const size_t other_odds = (size_t)4 << draw(&g->random, 4);
-    for (size_t i = 0; i < (large ? 20 : MAX_STEPS); i++) take_step(g, other_odds);
-    finish(g);
-    return g->block_task_runs;
+    return g;
 }
 
-typedef struct tally {
-    uint64_t evictions, block_tasks, batches, graph_launches;
-    uint64_t omp_runs, omp_runs_on_gpus, messages;
-    bool has_offloading_gpus;
-    bool speaks; /* of all ranks, one does */
-} tally;
+static void play(graph *g) {
+    const size_t other_odds = (size_t)4 << draw(&g->random, 4);
+    for (size_t i = 0; i < g->outline.steps; i++) {
+        take_step(g, other_odds);
+        if (g->outline.between_steps) g->outline.between_steps(g);
+    }
+    if (g->outline.after_steps) g->outline.after_steps(g);
+    finish(g);
+}
 
 static void check_trace(const fixture *t) {
     hd_trace *taken = NULL;
@@ -241,21 +242,12 @@ static void check_trace(const fixture *t) {
     hd_trace_free(taken);
 }
 
-static void run_seed(fixture *t, hd_config config, uint64_t seed, tally *total) {
-    /* The last seed printed is that of a hang or a crash too. */
-    if (total->speaks) print_message(" %" PRIu64, seed);
-    restart_watchdog();
-    if (options()->gpu) {
-        use_runtime(t, config);
-    } else {
-        config.shuffle = options()->shuffle ? options()->shuffle + seed : 0;
-        use_new_runtime(t, config);
-    }
-    const bool offloads = gpus_offload(t);
-    total->has_offloading_gpus = offloads && gpu_devices(t);
+void run_graph(const fixture *t, hd_config config, outline size, uint64_t seed, tally *total) {
+    graph *g = new_graph(t, size, seed, variant_of(config), total);
+    total->has_offloading_gpus = g->gpus_offload && gpu_devices(t);
     const hd_counters before = counters(t, HD_ALL_DEVICES);
     const region_counts regions_before = count_regions();
-    total->block_tasks += run_graph(t, seed, config, offloads);
+    play(g);
     const hd_counters after = counters(t, HD_ALL_DEVICES);
     total->evictions += total_over_ranks(after.evictions - before.evictions);
     total->messages += total_over_ranks(after.messages_sent - before.messages_sent);
@@ -266,31 +258,60 @@ static void run_seed(fixture *t, hd_config config, uint64_t seed, tally *total) 
     for (int d = 0; config.memory_bytes && d < t->devices; d++)
         assert_in_range(counters(t, d).peak_memory_bytes, 0, config.memory_bytes);
     check_choices();
-    if (options()->observe) {
-        assert_int_equal(hd_check_report(t->team, 0, &(hd_report){0}), HD_END);
-        check_trace(t);
-    }
+    const uint64_t flags = with_defaults(config).flags;
+    if (flags & HD_CHECK) assert_int_equal(hd_check_report(t->team, 0, &(hd_report){0}), HD_END);
+    if (flags & HD_TRACE) check_trace(t);
     clean_up();
+}
+
+static outline long_outline(hd_config config, uint64_t seed) {
+    outline size = {MAX_STEPS, 16 * KIB, .run_jobs = 1600, .run_odds = 100, .longest_delay_us = 600};
+    if (config.memory_bytes) {
+        size.budget = TIGHT_BUDGET;
+    } else if (seed % 16 == 0) {
+        /* Graphs with data larger than a staging chunk are few and short. */
+        size.steps = 20;
+        size.max_bytes = 5 * MIB;
+        size.run_jobs = 8;
+        size.has_few_data = true;
+    }
+    return size;
+}
+
+static void run_seed(fixture *t, hd_config config, uint64_t seed, tally *total) {
+    restart_watchdog();
+    if (options()->gpu) {
+        use_runtime(t, config);
+    } else {
+        config.shuffle = options()->shuffle ? options()->shuffle + seed : 0;
+        use_new_runtime(t, config);
+    }
+    run_graph(t, config, long_outline(config, seed), seed, total);
 }
 
 /* Each seed has its policy. Those of one policy run together, so that one GPU runtime is open at a time. */
 static tally run_graphs(fixture *t, hd_config config) {
-    tally total = {.speaks = hd_rank(t->rt) == 0};
+    tally total = {0};
+    const bool speaks = hd_rank(t->rt) == 0;
     const int ranks = hd_rank_count(t->rt);
     const test_options *given = options();
     const int devices = t->devices;
     for (size_t policy = 0; policy < POLICIES; policy++) {
         const hd_config placed = with_policy(config, policy, devices);
-        if (total.speaks)
+        if (speaks)
             print_message("%s%s, seed", policy ? "; " : "", placed.policy ? placed.policy : "callback");
-        for (uint64_t seed = given->seed; seed - given->seed < given->count; seed++)
-            if ((seed + variant_of(config)) % POLICIES == policy) run_seed(t, placed, seed, &total);
+        for (uint64_t seed = given->seed; seed - given->seed < given->count; seed++) {
+            if ((seed + variant_of(config)) % POLICIES != policy) continue;
+            /* The last seed printed is that of a hang or a crash too. */
+            if (speaks) print_message(" %" PRIu64, seed);
+            run_seed(t, placed, seed, &total);
+        }
         discard_everything();
     }
-    if (total.speaks)
+    if (speaks)
         print_message("\n%" PRIu64 " block tasks in %" PRIu64 " batches, %" PRIu64 " graph launches, %" PRIu64
                       " .omp bodies (%" PRIu64 " on GPUs), %" PRIu64 " messages\n",
-                      total.block_tasks, total.batches, total.graph_launches, total.omp_runs,
+                      total.features[FEATURE_BLOCK_TASK], total.batches, total.graph_launches, total.omp_runs,
                       total.omp_runs_on_gpus, total.messages);
     assert_int_equal(total.messages > 0, ranks > 1);
     if (given->count >= ENOUGH_GRAPHS) {
@@ -304,7 +325,7 @@ TEST(with_default_settings) {
     const tally total = run_graphs(t, (hd_config){0});
     assert_int_equal(total.evictions, 0);
     if (options()->count < ENOUGH_GRAPHS || is_across_ranks()) return;
-    assert_in_range(total.batches, 1, total.block_tasks - 1);
+    assert_in_range(total.batches, 1, total.features[FEATURE_BLOCK_TASK] - 1);
     if (options()->gpu || options()->shuffle) assert_true(total.graph_launches > 0);
 }
 

@@ -23,7 +23,7 @@ static action *draw_run(graph *g, size_t count, bool is_block) {
 
 /* 0 once the graph has had its share. */
 static size_t draw_length(graph *g, size_t most) {
-    most >>= draw(&g->random, 4);
+    most >>= g->outline.run_halvings + draw(&g->random, 4);
     const size_t length = most / 2 + draw(&g->random, most / 2 + 1);
     const size_t granted = length < g->run_jobs_left ? length : g->run_jobs_left;
     g->run_jobs_left -= granted;
@@ -87,6 +87,7 @@ static void replay(graph *g, recording *saved) {
         for (size_t left = 1 + draw(&g->random, one_in(&g->random, 4) ? saved->count : 3); left; left--)
             change_args(g, saved);
     const size_t times = one_in(&g->random, 3) ? 2 + draw(&g->random, 2) : 1;
+    count_feature(g, FEATURE_REPLAY, times);
     for (size_t i = 0; i < times; i++) EXPECT(g, HD_OK, hd_replay(g->t->rt, saved->handle));
     for (size_t i = 0; i < times; i++) model_run(g, saved->actions, saved->count);
     if (one_in(&g->random, 16)) destroy_recording(g, saved);

@@ -107,8 +107,10 @@ static void draw_conduct(graph *g, job *task, const habit *manner) {
     const size_t slow_odds = manner ? 8 * g->slow_odds : g->slow_odds;
     if (has_extras(manner) && one_in(&g->random, 8))
         task->scratch_bytes = 1 + (uint32_t)draw(&g->random, 4 * KIB);
-    if (one_in(&g->random, slow_odds)) task->delay_us = (uint32_t)draw(&g->random, 600);
-    if (one_in(&g->random, 4 * slow_odds)) task->stall_us = (uint32_t)draw(&g->random, 600);
+    if (one_in(&g->random, slow_odds))
+        task->delay_us = (uint32_t)draw(&g->random, g->outline.longest_delay_us);
+    if (one_in(&g->random, 4 * slow_odds))
+        task->stall_us = (uint32_t)draw(&g->random, g->outline.longest_delay_us);
     task->ballast_count = (uint16_t)draw(&g->random, one_in(&g->random, 30) ? MAX_BALLAST + 1 : 4);
     redraw_args(g, task);
 }
@@ -171,6 +173,19 @@ static bool may_be_on_gpu(const graph *g, const hd_task_desc *desc) {
     return desc->on.kind == HD_ANYWHERE || is_gpu(g->t, desc->on.device);
 }
 
+static void count_task(const graph *g, const task_action *task, hd_status outcome) {
+    const planned_job *plan = &task->plan;
+    count_feature(g, FEATURE_TASK, 1);
+    count_feature(g, FEATURE_BLOCK_TASK, plan->flavour != 0);
+    count_feature(g, FEATURE_HOST_TASK, task->desc.on.kind == HD_ON_HOST);
+    count_feature(g, FEATURE_FAILURE, outcome != HD_OK);
+    count_feature(g, FEATURE_EXPLICIT_EDGE, plan->args.after_count);
+    for (size_t i = 0; i < plan->args.use_count; i++) {
+        count_feature(g, FEATURE_REDUCTION, plan->args.modes[i] == HD_REDUCE);
+        count_feature(g, FEATURE_PART, plan->data[i]->view != NULL);
+    }
+}
+
 static void model_task(graph *g, const action *self) {
     const planned_job *plan = &self->task.plan;
     const job *args = &plan->args;
@@ -185,7 +200,7 @@ static void model_task(graph *g, const action *self) {
         if (args->modes[i] & (HD_WRITE | HD_REDUCE)) plan->data[i]->writer_scope = self->scope;
         if (args->modes[i] == HD_REDUCE && !plan->data[i]->valid) note_skipped_step(g, self->scope);
     }
-    g->block_task_runs += plan->flavour != 0;
+    count_task(g, &self->task, outcome);
 
     /* A GPU may have run the dependants of a block task before its failure is known, and need not run what a
      * body enqueued before it failed its capture. */
