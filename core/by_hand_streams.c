@@ -134,7 +134,8 @@ static hd_touch touch_of(const hd_launch_desc *desc, size_t number) {
 }
 
 static hd_status check_launch(const hd_launch_desc *desc, const char *name) {
-    if (desc->args_bytes && !desc->args) return error_null("the launch's args");
+    if (!desc->args != !desc->args_bytes)
+        return error_set(HD_ERR_INVALID, "launch '%s' gives args without args_bytes, or the reverse", name);
     if (desc->more_touch_count && !desc->more_touches) return error_null("the launch's more_touches");
     if (!isfinite(desc->cost) || desc->cost < 0 || !(desc->share >= 0 && desc->share <= 1))
         return error_set(HD_ERR_INVALID, "launch '%s' needs a finite cost from 0, and a share from 0 to 1",

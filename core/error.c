@@ -75,12 +75,21 @@ hd_status failure_take(failure **cause) {
     return status;
 }
 
-hd_status descriptor_read(void *ours, size_t our_size, const void *theirs, size_t their_size) {
-    if (!theirs) their_size = 0;
-    for (size_t i = our_size; i < their_size; i++)
-        if (((const unsigned char *)theirs)[i])
+hd_status descriptor_check_unknown(const void *fields, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++)
+        if (((const unsigned char *)fields)[i])
             return error_set(HD_ERR_UNSUPPORTED, "the descriptor sets fields that Heddle %s lacks",
                              hd_version());
+    return HD_OK;
+}
+
+hd_status descriptor_read(void *ours, size_t our_size, const void *theirs, size_t their_size) {
+    if (!theirs) their_size = 0;
+    if (their_size % sizeof(void *)) /* it could end within a pointer */
+        return error_set(HD_ERR_INVALID, "no descriptor has a size of %zu bytes", their_size);
+    if (their_size > our_size &&
+        descriptor_check_unknown((const char *)theirs + our_size, their_size - our_size))
+        return HD_ERR_UNSUPPORTED;
     descriptor_write(ours, our_size, theirs, their_size);
     return HD_OK;
 }

@@ -29,6 +29,8 @@ hd_status failure_report(const failure *cause);
 /* Reports `*cause` and clears it. */
 hd_status failure_take(failure **cause);
 
+/* HD_ERR_UNSUPPORTED unless these bytes, reserved or past the end of a descriptor, are all zero. */
+hd_status descriptor_check_unknown(const void *fields, size_t bytes);
 /* Reads a descriptor from a program built with older or newer headers. NULL gives the defaults. */
 hd_status descriptor_read(void *ours, size_t our_size, const void *theirs, size_t their_size);
 void descriptor_write(void *theirs, size_t their_size, const void *ours, size_t our_size);

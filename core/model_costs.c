@@ -15,8 +15,7 @@ hd_status model_complete(hd_model *times) {
     for (size_t i = 0; i < sizeof given / sizeof *given; i++)
         if (!isfinite(given[i]) || given[i] < 0 || given[i] > SECOND)
             return error_set(HD_ERR_INVALID, "each time and speed of an hd_model is from 0 to 1e9");
-    if (times->reserved[0] | times->reserved[1] | times->reserved[2] | times->reserved[3])
-        return error_set(HD_ERR_UNSUPPORTED, "the model sets fields that Heddle %s lacks", hd_version());
+    if (descriptor_check_unknown(times->reserved, sizeof times->reserved)) return HD_ERR_UNSUPPORTED;
     if (times->launch_us == 0) times->launch_us = LAUNCH_US;
     if (times->copy_latency_us == 0) times->copy_latency_us = COPY_LATENCY_US;
     if (times->pageable_gbps == 0) times->pageable_gbps = PAGEABLE_GBPS;

@@ -155,6 +155,10 @@ hd_status team_create(const hd_config *config, size_t size, neighbours on_machin
 
 void hd_team_destroy(hd_team *team) {
     if (!team || call_forbid_wait(team, "hd_team_destroy")) return;
+    if (team->on_progress) {
+        error_write("a runtime's team ends with hd_destroy, not hd_team_destroy");
+        return;
+    }
     team_lock(team);
     team_wait_idle(team);
     by_hand_destroy(team);

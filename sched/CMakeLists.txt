@@ -24,6 +24,7 @@ add_library(
   emit.c
   estimate.c
   eviction.c
+  fill.c
   forecast.c
   graph.c
   group.c

@@ -138,7 +138,8 @@ static hd_status transfer(hd_runtime *rt, hd_array handle, hd_data data_handle,
     team_lock(rt->team);
     array *self;
     datum *data;
-    hd_status status = array_find(rt, handle.id, &self);
+    hd_status status = submit_forbid(rt);
+    if (!status) status = array_find(rt, handle.id, &self);
     if (!status) status = datum_find(rt, data_handle, &data);
     if (!status) status = check_same_rows(self, data);
     if (status) return team_leave(rt->team, status);

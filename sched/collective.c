@@ -97,7 +97,8 @@ static hd_status plan_and_submit(hd_runtime *rt, const hd_collective_desc *desc,
                                     : rt->ranks                   ? NULL
                                                 : nccl_refuses(rt->team, plan.devices, plan.ranks);
     team_lock(rt->team);
-    if (!chosen && !call_current(rt->team)) status = runtime_wait_for_window(rt, "hd_collective");
+    if (!chosen)
+        status = call_current(rt->team) ? submit_forbid(rt) : runtime_wait_for_window(rt, "hd_collective");
     if (!status) status = plan_find_data(desc, &plan);
     if (!status) status = choose(&plan, why_no_nccl, &algorithm);
     if (!status && chosen) *chosen = algorithm;

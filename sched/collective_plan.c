@@ -32,7 +32,7 @@ hd_status plan_find_ranks(hd_runtime *rt, const hd_collective_desc *desc, collec
         return error_set(HD_ERR_INVALID, "its kind, %u, is no hd_collective_kind", desc->kind);
     if (!hd_algorithm_name((hd_algorithm)desc->algorithm))
         return error_set(HD_ERR_INVALID, "its algorithm, %u, is no hd_algorithm", desc->algorithm);
-    if (desc->reserved) return error_set(HD_ERR_INVALID, "its reserved field is not 0");
+    if (descriptor_check_unknown(&desc->reserved, sizeof desc->reserved)) return HD_ERR_UNSUPPORTED;
     if (plan->ranks > HD_MAX_DEVICES)
         return error_set(HD_ERR_INVALID, "it has %zu ranks, and the most is %d", plan->ranks, HD_MAX_DEVICES);
     if (plan->root >= plan->ranks)

@@ -75,7 +75,6 @@ static hd_status check_gpu(const hd_runtime *rt, int number) {
 
 hd_status hd_cuda_acquire(hd_runtime *rt, hd_use wanted, int number, struct CUstream_st *their_stream,
                           hd_view *view) {
-    if (!view) return error_null("the place for the view");
     hd_status status = runtime_enter_to_wait(rt, "hd_cuda_acquire");
     if (status) return status;
     task *held = NULL;
@@ -89,7 +88,7 @@ hd_status hd_cuda_acquire(hd_runtime *rt, hd_use wanted, int number, struct CUst
     team_lock(rt->team);
     if (status)
         acquire_close(held);
-    else
+    else if (view)
         *view = use_view(&held->uses.at[0]);
     return team_leave(rt->team, status);
 }

@@ -7,6 +7,7 @@
 
 static hd_status complete_shape(hd_data_desc *desc) {
     hd_shape *const shape = &desc->shape;
+    if (descriptor_check_unknown(shape->reserved, sizeof shape->reserved)) return HD_ERR_UNSUPPORTED;
     if (!shape->element_bytes) shape->element_bytes = 1;
     if (!shape->rows) shape->rows = 1;
     if (!shape->columns)
@@ -33,6 +34,9 @@ static hd_status complete_shape(hd_data_desc *desc) {
 /* The caller's own allocation on a GPU may count for any slice of it. */
 static hd_status choose_owner(const hd_team *team, const hd_data_desc *desc, buffer *memory) {
     const int wanted = desc->on.kind == HD_ON_DEVICE ? desc->on.device : HD_HOST;
+    if (desc->on.kind == HD_ANYWHERE ? desc->on.device
+                                     : desc->on.kind != HD_ON_DEVICE && desc->on.kind != HD_ON_HOST)
+        return error_set(HD_ERR_INVALID, "it has a bad place: use hd_on_device");
     if (desc->on.kind == HD_ANYWHERE || wanted == memory->device) return HD_OK;
     const hd_status status = wanted == HD_HOST ? HD_OK : team_check_device(team, wanted);
     if (status) return status;

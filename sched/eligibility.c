@@ -11,7 +11,7 @@ static hd_status check_bodies(const hd_task_desc *desc, const char *name) {
     if (!body) return HD_OK;
     if (desc->cuda)
         return error_set(HD_ERR_INVALID, "'%s' has both .cuda and .block: give one of them", name);
-    if (body->launch && body->layout != HD_BATCH_LAYOUT)
+    if ((body->launch && body->layout != HD_BATCH_LAYOUT) || body->reserved[0] | body->reserved[1])
         return error_set(HD_ERR_UNSUPPORTED,
                          "the .block body of '%s' is not from HD_BLOCK_BODIES of Heddle %s or earlier", name,
                          hd_version());

@@ -11,6 +11,7 @@ typedef struct axis {
 } axis;
 
 static hd_status cut_axis(const hd_split *split, size_t total, axis *cut) {
+    if (descriptor_check_unknown(split->reserved, sizeof split->reserved)) return HD_ERR_UNSUPPORTED;
     if ((split->parts && split->size) || (split->weights && !split->parts))
         return error_set(HD_ERR_INVALID,
                          "an axis is cut by `parts`, with or without weights, or else by `size`");
@@ -171,7 +172,8 @@ hd_status hd_partition_create_sized(hd_runtime *rt, hd_data handle, const hd_par
 }
 
 hd_status hd_partition_destroy(hd_runtime *rt, const hd_partition *described) {
-    if (!rt || !described) return error_null("the runtime or the partition");
+    if (!rt) return error_null("the runtime");
+    if (!described) return HD_OK;
     team_lock(rt->team);
     const hd_status status = recording_forbid(rt, "hd_partition_destroy");
     if (status) return team_leave(rt->team, status);

@@ -184,7 +184,8 @@ static hd_status push(hd_pipeline *self, const hd_item *given, size_t size, cons
         return error_set(HD_ERR_INVALID, "an item's args and args_bytes go together");
     hd_team *const team = self->rt->team;
     team_lock(team);
-    status = await(self, may_push, blocking);
+    status = capture_forbid(self->rt);
+    if (!status) status = await(self, may_push, blocking);
     if (!status && self->closed)
         status = error_set(HD_ERR_INVALID, "the pipeline is closed, and takes no more items");
     if (!status) status = failure_report(team_faulted(team));

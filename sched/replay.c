@@ -116,7 +116,7 @@ hd_status hd_replay(hd_runtime *rt, hd_recording handle) {
     if (!rt) return error_null("the runtime");
     team_lock(rt->team);
     hd_status status = recording_forbid(rt, "hd_replay");
-    if (!status) status = capture_forbid(rt);
+    if (!status) status = submit_forbid(rt);
     if (!status && !call_current(rt->team)) status = runtime_wait_for_window(rt, "hd_replay");
     recording *self = NULL;
     if (!status) status = recording_find(rt, handle, &self);

@@ -108,26 +108,28 @@ static hd_status check_desc(const hd_task_desc *desc) {
     if (!isfinite(desc->cost) || desc->cost < 0 || desc->needs.compute_capability < 0)
         return error_set(HD_ERR_INVALID,
                          "task '%s' has a cost or a compute capability that is negative or not finite", name);
-    if (desc->needs.reserved[0] | desc->needs.reserved[1] | desc->needs.reserved[2])
-        return error_set(HD_ERR_UNSUPPORTED, "task '%s' has needs that Heddle %s does not know", name,
-                         hd_version());
-    if (desc->flags & ~(uint64_t)HD_EAGER)
-        return error_set(HD_ERR_INVALID, "task '%s' has unknown flags", name);
+    if (desc->needs.reserved[0] | desc->needs.reserved[1] | desc->needs.reserved[2] ||
+        desc->flags & ~(uint64_t)HD_EAGER)
+        return error_set(HD_ERR_UNSUPPORTED, "task '%s' has needs or flags that Heddle %s does not know",
+                         name, hd_version());
     if (desc->block && desc->args_bytes > INT32_MAX)
         return error_set(HD_ERR_INVALID, "block task '%s' has %zu bytes of arguments, and the most is 2 GiB",
                          name, desc->args_bytes);
     return HD_OK;
 }
 
+hd_status submit_forbid(const hd_runtime *rt) {
+    if (rt->ranks && call_current(rt->team))
+        return error_set(HD_ERR_INVALID, "a body cannot submit across ranks, as it runs on only one of them");
+    return rt->recordings.all.count ? capture_forbid(rt) : HD_OK;
+}
+
 /* After an error the lock is not held. */
 static hd_status enter(hd_runtime *rt, const hd_task_desc *desc, bool may_block) {
     hd_status status = check_desc(desc);
-    if (!status && rt->ranks && call_current(rt->team))
-        status =
-            error_set(HD_ERR_INVALID, "a body cannot submit across ranks, as it runs on only one of them");
     if (status) return status;
     team_lock(rt->team);
-    status = rt->recordings.all.count ? capture_forbid(rt) : HD_OK;
+    status = submit_forbid(rt);
     if (status) return team_leave(rt->team, status);
     if (runtime_window_used(rt) >= rt->team->config.window && !call_current(rt->team) &&
         !recording_current(rt))
@@ -187,8 +189,10 @@ static hd_status submit(hd_runtime *rt, const hd_task_desc *given, size_t size, 
         is_current ? enter(rt, given, may_block) : submit_enter(rt, given, size, may_block, &copy);
     if (status) return status;
 
-    if (desc->block && !recording_current(rt) && batch_gather(rt, desc, handle)) {
+    hd_task given_out = {0};
+    if (desc->block && !recording_current(rt) && batch_gather(rt, desc, handle ? &given_out : NULL)) {
         failure *const fault = team_faulted(rt->team);
+        if (handle && !fault) *handle = given_out;
         (rt->ready ? team_unlock : team_unlock_quietly)(rt->team);
         return fault ? failure_report(fault) : HD_OK;
     }

@@ -198,6 +198,8 @@ static inline size_t task_desc_inline_uses(const hd_task_desc *desc) {
 
 /* For a cost that is finite and not negative. */
 double hint_of_cost(double cost);
+/* With the lock. Refuses new work from a body that runs on only one rank, or only to be captured. */
+hd_status submit_forbid(const hd_runtime *rt);
 /* Reads and checks a descriptor, takes the lock and waits for the window. After an error the lock is not
  * held. */
 hd_status submit_enter(hd_runtime *rt, const hd_task_desc *given, size_t size, bool may_block,

@@ -10,7 +10,8 @@ int hd_rank(const hd_runtime *rt) { return rt && rt->ranks ? rt->ranks->own : 0;
 int hd_rank_count(const hd_runtime *rt) { return !rt ? 0 : rt->ranks ? rt->ranks->count : 1; }
 
 const char *hd_ranks_route(const hd_runtime *rt) {
-    if (!rt || !rt->ranks) return "none: there is one rank";
+    if (!rt) return NULL;
+    if (!rt->ranks) return "none: there is one rank";
     return rt->ranks->is_direct ? "device pointers are handed to MPI" : "staged through pinned memory";
 }
 

@@ -204,18 +204,20 @@ static hd_status gather_traces(void *context, hd_trace **merged) {
         status = error_set(HD_ERR_MEMORY, "the trace of rank %d is too large to send: lower `trace_bytes`",
                            self->own);
     if (status) bytes = 0;
-    *merged = NULL;
+    hd_trace *all = NULL;
     if (self->own) {
         team_lock(team);
         letter_post(self, 0, (letter){.kind = LETTER_TRACE, .enclosed = bytes}, NULL, packed);
         team_unlock(team);
     } else {
-        const hd_status merging = merge_at_root(self, (packed_trace){packed, bytes}, merged);
+        const hd_status merging = merge_at_root(self, (packed_trace){packed, bytes}, &all);
         if (!status) status = merging;
     }
     free(packed);
-    if (status) hd_trace_free(*merged);
-    if (status) *merged = NULL;
+    if (status)
+        hd_trace_free(all);
+    else
+        *merged = all;
     return status;
 }
 

@@ -1,12 +1,35 @@
-/* What the stream and the task interfaces share: statuses, configuration, devices and bodies.
+/* What the stream and the task interfaces share: statuses, configuration, devices and bodies. These rules
+ * hold for every call of every header, and the comment at a call adds what is its own.
  *
- * Zero means "default" in every descriptor. A function NAME that takes a descriptor is an inline wrapper
- * around the exported NAME_sized, which is told the descriptor's size; bindings call that one. */
+ * Errors. A call that gives a status may give HD_ERR_INVALID for a bad argument, HD_ERR_STALE for a bad
+ * handle, HD_ERR_UNSUPPORTED for a field or flag that this version lacks, and HD_ERR_MEMORY. Outputs come
+ * last, and are written only with HD_OK. A pointer may be NULL only where that is said; a call that has no
+ * status gives 0 or NULL for a NULL runtime or team. If a device fails, or host memory runs out while work is
+ * being ordered, nothing more runs: later submissions and waits give HD_ERR_DEVICE or HD_ERR_MEMORY.
+ *
+ * Ownership. Descriptors, names, arguments and lists are copied. What is said to be borrowed is not, nor are
+ * functions and their contexts, which must last as long as they may be called. Strings that are returned are
+ * static, unless their end is given. A runtime or a team ends all that was made from it, but for traces.
+ *
+ * Threads. Any thread may make any call, a body too, except on a runtime, team or pipeline that another is
+ * destroying. A call returns without waiting, unless it is marked:
+ *   Blocks.   Until a device's thread has served it. In a body, HD_ERR_DEADLOCK.
+ *   Waits.    For work. In a body, HD_ERR_DEADLOCK; past the time-out, HD_ERR_TIMEOUT, and it may be
+ * repeated. Submits.  At a full window it waits for room, with the time-out, but never in a body.
+ *
+ * Growth. Zero means default in every descriptor, and reserved fields stay zero. A function NAME that takes
+ * a descriptor is an inline wrapper around the exported NAME_sized, which is told the descriptor's size;
+ * bindings call that one. Later versions may add values to any enum, and never change one. */
 #ifndef HEDDLE_BASE_H
 #define HEDDLE_BASE_H
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* Of these headers; hd_version is the library's. */
+#define HD_VERSION_MAJOR 1
+#define HD_VERSION_MINOR 0
+#define HD_VERSION_PATCH 0
 
 #define HD_API __attribute__((visibility("default")))
 
@@ -16,28 +39,31 @@ extern "C" {
 
 typedef enum hd_status {
     HD_OK = 0,
-    HD_BUSY,            /* not an error: the call would have had to wait */
-    HD_END,             /* not an error: a closed pipeline has no more results */
-    HD_ERR_INVALID,     /* a bad argument, descriptor or device spec */
-    HD_ERR_STALE,       /* a handle that was destroyed, never made, or made by another runtime */
-    HD_ERR_MEMORY,      /* host or device memory ran out */
-    HD_ERR_UNSUPPORTED, /* this machine or this build lacks what was asked for */
-    HD_ERR_DEVICE,      /* the device or its driver failed; nothing more runs on this team */
-    HD_ERR_TASK,        /* a body returned non-zero */
-    HD_ERR_SKIPPED,     /* an input came from a task that failed or was cancelled */
-    HD_ERR_CANCELLED,   /* the task's group was cancelled before the task began */
-    HD_ERR_DEADLOCK,    /* the wait could never end: it is inside a body, or behind the caller's acquire */
-    HD_ERR_TIMEOUT,     /* the wait passed its time-out; the work goes on, and may be waited for again */
-    HD_ERR_CHECK        /* the checker found a mistake */
+    HD_BUSY = 1,            /* not an error: the call would have had to wait */
+    HD_END = 2,             /* not an error: a closed pipeline has no more results */
+    HD_ERR_INVALID = 3,     /* a bad argument, descriptor or device spec */
+    HD_ERR_STALE = 4,       /* a handle that was destroyed, never made, or made by another runtime */
+    HD_ERR_MEMORY = 5,      /* host or device memory ran out */
+    HD_ERR_UNSUPPORTED = 6, /* this machine or this build lacks what was asked for */
+    HD_ERR_DEVICE = 7,      /* the device or its driver failed; nothing more runs on this team */
+    HD_ERR_TASK = 8,        /* a body returned non-zero */
+    HD_ERR_SKIPPED = 9,     /* an input came from a task that failed or was cancelled */
+    HD_ERR_CANCELLED = 10,  /* the task's group was cancelled before the task began */
+    HD_ERR_DEADLOCK = 11, /* the wait could never end: it is inside a body, or behind the caller's acquire */
+    HD_ERR_TIMEOUT = 12,  /* the wait passed its time-out; the work goes on, and may be waited for again */
+    HD_ERR_CHECK = 13     /* the checker found a mistake */
 } hd_status;
 
+/* Such as "1.0.0". */
 HD_API const char *hd_version(void);
+/* A few words; never NULL. */
 HD_API const char *hd_status_name(hd_status status);
-/* Explains the calling thread's latest HD_ERR_*. Valid until its next one. */
+/* Explains the calling thread's latest HD_ERR_*. It is "" at first, and valid until the next one. */
 HD_API const char *hd_last_error(void);
 
-/* Says where the thread's next call is in the source, for reports and traces. `file` is not copied. The calls
- * that make work are macros that do this, unless HD_NO_SOURCE_LINES is defined. */
+/* Says where the thread's next call is in the source, for reports and traces. `file` is borrowed for the
+ * life of the team. The calls that make work or wait for it are macros that do this, unless
+ * HD_NO_SOURCE_LINES is defined. */
 HD_API void hd_here(const char *file, int line);
 #define HD_HERE(first_argument) (hd_here(__FILE__, __LINE__), first_argument)
 
@@ -68,7 +94,7 @@ typedef struct hd_model {
     uint64_t reserved[4];
 } hd_model;
 
-struct hd_choice;
+struct hd_choice; /* in heddle/policy.h */
 
 typedef struct hd_config {
     const char *devices;   /* a device spec; default HEDDLE_DEVICES, else "auto" */
@@ -81,7 +107,7 @@ typedef struct hd_config {
      * HEDDLE_POLICY, else the last. "weighted" goes by multiprocessors, "weighted:calibrate" by a short test,
      * and "weighted:4,2,1" or `weights` by the user's. */
     const char *policy;
-    const double *weights; /* copied; alone, they select "weighted" */
+    const double *weights; /* alone, they select "weighted" */
     size_t weight_count;   /* one for each device */
     /* In place of `policy`: gives the device of one of the candidates, or else the task fails. It runs on any
      * thread, one call at a time, and may not call Heddle. */
@@ -92,14 +118,14 @@ typedef struct hd_config {
     const char *trace;
     size_t trace_bytes;    /* the most that a trace keeps, the latest ops; default 64 MiB */
     double timeout;        /* seconds for each wait; default HEDDLE_TIMEOUT, else none */
-    const hd_model *model; /* copied; default: the real clock */
+    const hd_model *model; /* default: the real clock */
 } hd_config;
 
 typedef enum hd_device_kind {
-    HD_DEVICE_HOST,   /* a CPU device with its own memory and streams */
-    HD_DEVICE_GPU,    /* a whole GPU */
-    HD_DEVICE_SLICE,  /* some of a GPU's multiprocessors */
-    HD_DEVICE_CONTEXT /* one of several time-sliced contexts on a GPU */
+    HD_DEVICE_HOST = 0,   /* a CPU device with its own memory and streams */
+    HD_DEVICE_GPU = 1,    /* a whole GPU */
+    HD_DEVICE_SLICE = 2,  /* some of a GPU's multiprocessors */
+    HD_DEVICE_CONTEXT = 3 /* one of several time-sliced contexts on a GPU */
 } hd_device_kind;
 
 typedef struct hd_device_info {
@@ -115,13 +141,13 @@ typedef struct hd_device_info {
 } hd_device_info;
 
 typedef enum hd_link_kind {
-    HD_LINK_SELF,        /* both ends are the same */
-    HD_LINK_SAME_GPU,    /* slices of one GPU */
-    HD_LINK_NVLINK,      /* NVLinks from one GPU to the other */
-    HD_LINK_NVSWITCH,    /* NVLinks through switches */
-    HD_LINK_PCIE,        /* peer access over PCIe, or a GPU's link to the host */
-    HD_LINK_HOST_STAGED, /* no peer access: down to the host and up again */
-    HD_LINK_HOST_MEMORY  /* host devices that play no machine */
+    HD_LINK_SELF = 0,        /* both ends are the same */
+    HD_LINK_SAME_GPU = 1,    /* slices of one GPU */
+    HD_LINK_NVLINK = 2,      /* NVLinks from one GPU to the other */
+    HD_LINK_NVSWITCH = 3,    /* NVLinks through switches */
+    HD_LINK_PCIE = 4,        /* peer access over PCIe, or a GPU's link to the host */
+    HD_LINK_HOST_STAGED = 5, /* no peer access: down to the host and up again */
+    HD_LINK_HOST_MEMORY = 6  /* host devices that play no machine */
 } hd_link_kind;
 
 typedef struct hd_link {
@@ -133,13 +159,12 @@ typedef struct hd_link {
 
 /* Memory that the host and every device can use where it lies. */
 typedef enum hd_memory_kind {
-    HD_MEMORY_DEFAULT,
-    HD_MEMORY_MAPPED, /* pinned host memory, which kernels reach over the bus */
-    HD_MEMORY_MANAGED /* CUDA's managed memory, which migrates to whoever touches or prefetches it */
+    HD_MEMORY_DEFAULT = 0,
+    HD_MEMORY_MAPPED = 1, /* pinned host memory, which kernels reach over the bus */
+    HD_MEMORY_MANAGED = 2 /* CUDA's managed memory, which migrates to whoever touches or prefetches it */
 } hd_memory_kind;
 
-/* Totals since creation. A copy counts for the device that it fills, a download for the one that it leaves.
- */
+/* Totals since creation. A copy counts for the device that it fills, a download for the one it leaves. */
 typedef struct hd_counters {
     uint64_t tasks_submitted; /* under HD_ALL_DEVICES only */
     uint64_t tasks_done, tasks_failed;
@@ -164,7 +189,9 @@ typedef struct hd_counters {
 
 /* A body is the code of a task, a pipeline stage or a launch. It returns 0, or anything else to fail.
  * A `.cpu` body computes. A `.cuda` body runs on its device's thread, enqueues on hd_cuda_stream(call) and
- * returns, usually with cudaGetLastError(). `call` is valid until the body returns. */
+ * returns, usually with cudaGetLastError(). `call`, which is never NULL, and all that it gives are valid
+ * until the body returns. Threads that the body starts may use it too, but only its own thread counts as a
+ * body. */
 typedef struct hd_call hd_call;
 typedef int (*hd_body)(const hd_call *call);
 
@@ -174,12 +201,13 @@ struct CUstream_st; /* what cudaStream_t points to */
 HD_API const void *hd_args(const hd_call *call);
 /* The device that the body runs on, or HD_HOST. */
 HD_API int hd_call_device(const hd_call *call);
-/* In an `.omp` body, the OpenMP device that can reach its data; it is the default one there too. Bodies
- * should ask through hd_omp_device of heddle/omp.h. */
+/* In an `.omp` body, the OpenMP device that can reach its data; it is the default one there too. Any other
+ * body gets -1, and fails. Bodies should ask through hd_omp_device of heddle/omp.h. */
 HD_API int hd_call_omp_device(const hd_call *call);
-/* The stream of a `.cuda` body; NULL in a `.cpu` body. */
+/* The stream of a `.cuda` body, which stays Heddle's; NULL in any other. */
 HD_API struct CUstream_st *hd_cuda_stream(const hd_call *call);
-/* Gives the cause of a failure in words: `return hd_fail(call, "no such file: %s", path);` */
+/* Fails the body, whatever it returns, and gives 1: `return hd_fail(call, "no such file: %s", path);`
+ * The first cause counts. */
 HD_API int hd_fail(const hd_call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #ifdef __cplusplus

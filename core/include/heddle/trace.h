@@ -18,35 +18,35 @@ extern "C" {
 struct hd_team;
 
 typedef enum hd_op_kind {
-    HD_OP_BODY,      /* a task, a launch, or a batch or replay of several tasks */
-    HD_OP_COPY,      /* a staged copy is two of these for each chunk */
-    HD_OP_FILL,      /* or a prefetch of managed memory */
-    HD_OP_SERVICE,   /* an allocation, a release, the check of a link */
-    HD_OP_RECORD,    /* hd_stream_record; this and the next two take no time */
-    HD_OP_WAIT,      /* hd_stream_wait, hd_stream_barrier */
-    HD_OP_MARK,      /* bookkeeping that passes order on: the end of a copy, a flush, an acquire */
-    HD_OP_HOST_WAIT, /* a thread was blocked in the function that is its name */
-    HD_OP_SEND,      /* of the datum that is its name; `from` and `to` are ranks */
-    HD_OP_RECEIVE
+    HD_OP_BODY = 0,      /* a task, a launch, or a batch or replay of several tasks */
+    HD_OP_COPY = 1,      /* a staged copy is two of these for each chunk */
+    HD_OP_FILL = 2,      /* or a prefetch of managed memory */
+    HD_OP_SERVICE = 3,   /* an allocation, a release, the check of a link */
+    HD_OP_RECORD = 4,    /* hd_stream_record; this and the next two take no time */
+    HD_OP_WAIT = 5,      /* hd_stream_wait, hd_stream_barrier */
+    HD_OP_MARK = 6,      /* bookkeeping that passes order on: the end of a copy, a flush, an acquire */
+    HD_OP_HOST_WAIT = 7, /* a thread was blocked in the function that is its name */
+    HD_OP_SEND = 8,      /* of the datum that is its name; `from` and `to` are ranks */
+    HD_OP_RECEIVE = 9
 } hd_op_kind;
 
 /* Why an op has to follow an earlier one. */
 typedef enum hd_need {
-    HD_NEEDS_VALUES,     /* it reads what that one wrote */
-    HD_NEEDS_READ_DONE,  /* it overwrites what that one read */
-    HD_NEEDS_WRITE_DONE, /* it overwrites what that one wrote */
-    HD_NEEDS_MEMORY,     /* its memory was allocated by that one, or held another datum for it */
-    HD_NEEDS_ORDER       /* `after`, a wait by hand, a barrier; there is no datum */
+    HD_NEEDS_VALUES = 0,     /* it reads what that one wrote */
+    HD_NEEDS_READ_DONE = 1,  /* it overwrites what that one read */
+    HD_NEEDS_WRITE_DONE = 2, /* it overwrites what that one wrote */
+    HD_NEEDS_MEMORY = 3,     /* its memory was allocated by that one, or held another datum for it */
+    HD_NEEDS_ORDER = 4       /* `after`, a wait by hand, a barrier; there is no datum */
 } hd_need;
 
 /* What makes it follow. The first two are waits, and the next three are waits that were elided. */
 typedef enum hd_means {
-    HD_BY_EVENT,      /* a record there, and cudaStreamWaitEvent here */
-    HD_BY_HOST,       /* it was held back on the host until that one had finished */
-    HD_BY_STREAM,     /* both are on one stream */
-    HD_BY_OTHER_WAIT, /* a wait of this op or of an earlier one implies it */
-    HD_BY_COMPLETION, /* that one was known to have finished */
-    HD_BY_NOTHING     /* a race */
+    HD_BY_EVENT = 0,      /* a record there, and cudaStreamWaitEvent here */
+    HD_BY_HOST = 1,       /* it was held back on the host until that one had finished */
+    HD_BY_STREAM = 2,     /* both are on one stream */
+    HD_BY_OTHER_WAIT = 3, /* a wait of this op or of an earlier one implies it */
+    HD_BY_COMPLETION = 4, /* that one was known to have finished */
+    HD_BY_NOTHING = 5     /* a race */
 } hd_means;
 
 /* Two ops have an edge for each datum between them. At most one of those is a wait. */
@@ -66,11 +66,11 @@ typedef struct hd_trace_member {
 
 /* What an op was waiting for last. */
 typedef enum hd_delay {
-    HD_DELAY_NONE,    /* no earlier op: it started when it was submitted */
-    HD_DELAY_EDGE,    /* an op that it has an edge to */
-    HD_DELAY_STREAM,  /* the op before it on its stream */
-    HD_DELAY_ENGINE,  /* an op that had the thread, or in a model the device or link, that it needed */
-    HD_DELAY_EMISSION /* it was submitted, or its device had room, only after that op had ended */
+    HD_DELAY_NONE = 0,    /* no earlier op: it started when it was submitted */
+    HD_DELAY_EDGE = 1,    /* an op that it has an edge to */
+    HD_DELAY_STREAM = 2,  /* the op before it on its stream */
+    HD_DELAY_ENGINE = 3,  /* an op that had the thread, or in a model the device or link, that it needed */
+    HD_DELAY_EMISSION = 4 /* it was submitted, or its device had room, only after that op had ended */
 } hd_delay;
 
 enum {
@@ -132,13 +132,16 @@ typedef struct hd_trace {
     int64_t start_ns, end_ns; /* from the first body, copy, fill or message to the last */
     uint64_t ops_dropped;     /* the earliest, to stay within `trace_bytes`; edges to them are gone too */
     uint64_t is_modelled;     /* the times come from an hd_model */
+    uint64_t reserved[4];
 } hd_trace;
 
-/* A copy of the trace so far, which outlives the team. HD_ERR_INVALID if the team keeps none. */
+/* A copy of the trace so far. It is the caller's, with all that it points to, and outlives the team.
+ * HD_ERR_INVALID if the team keeps none. */
 HD_API hd_status hd_trace_take(struct hd_team *team, hd_trace **trace);
-/* Accepts NULL. */
+/* For a trace that Heddle gave. Accepts NULL. */
 HD_API void hd_trace_free(hd_trace *trace);
-/* Writes a .json, .dot or .html file, whole or not at all. With a NULL trace it only checks that it could. */
+/* Writes a .json, .dot or .html file, whole or not at all. With a NULL trace it only checks that it could.
+ * HD_ERR_INVALID for another ending, or with the system's reason if the file cannot be written. */
 HD_API hd_status hd_trace_write(const hd_trace *trace, const char *path);
 
 #ifdef __cplusplus

@@ -12,28 +12,29 @@ extern "C" {
 /* Sizes are the data's capacities. Shards lie end to end in rank order, may differ in size, and add up to the
  * whole; a zeroed handle is an empty shard. */
 typedef enum hd_collective_kind {
-    HD_COLLECTIVE_BROADCAST = 1,  /* the root's input to every output */
-    HD_COLLECTIVE_SCATTER,        /* the root's input, cut into the outputs */
-    HD_COLLECTIVE_GATHER,         /* the inputs, joined in the root's output */
-    HD_COLLECTIVE_ALL_GATHER,     /* the inputs, joined in every output */
-    HD_COLLECTIVE_REDUCE,         /* the inputs, combined in the root's output */
-    HD_COLLECTIVE_ALL_REDUCE,     /* the inputs, combined in every output */
-    HD_COLLECTIVE_REDUCE_SCATTER, /* the inputs, combined and cut into the outputs */
-    HD_COLLECTIVE_BARRIER         /* later tasks on any input run after the earlier tasks on all of them */
+    HD_COLLECTIVE_BROADCAST = 1,      /* the root's input to every output */
+    HD_COLLECTIVE_SCATTER = 2,        /* the root's input, cut into the outputs */
+    HD_COLLECTIVE_GATHER = 3,         /* the inputs, joined in the root's output */
+    HD_COLLECTIVE_ALL_GATHER = 4,     /* the inputs, joined in every output */
+    HD_COLLECTIVE_REDUCE = 5,         /* the inputs, combined in the root's output */
+    HD_COLLECTIVE_ALL_REDUCE = 6,     /* the inputs, combined in every output */
+    HD_COLLECTIVE_REDUCE_SCATTER = 7, /* the inputs, combined and cut into the outputs */
+    HD_COLLECTIVE_BARRIER = 8 /* later tasks on any input run after the earlier tasks on all of them */
 } hd_collective_kind;
 
 /* Each combines in a fixed order, so results repeat. A user's operation is applied in rank order. */
 typedef enum hd_algorithm {
-    HD_ALGORITHM_AUTO, /* by size and topology */
-    HD_ALGORITHM_RING, /* pieces pass from neighbour to neighbour */
-    HD_ALGORITHM_TREE, /* pairs, then pairs of pairs */
-    HD_ALGORITHM_MESH, /* every rank exchanges a piece with every other */
-    HD_ALGORITHM_STAR, /* everything goes through the root */
-    HD_ALGORITHM_NCCL /* HD_ERR_UNSUPPORTED unless NCCL is installed and the ranks are distinct, whole GPUs */
+    HD_ALGORITHM_AUTO = 0, /* by size and topology */
+    HD_ALGORITHM_RING = 1, /* pieces pass from neighbour to neighbour */
+    HD_ALGORITHM_TREE = 2, /* pairs, then pairs of pairs */
+    HD_ALGORITHM_MESH = 3, /* every rank exchanges a piece with every other */
+    HD_ALGORITHM_STAR = 4, /* everything goes through the root */
+    HD_ALGORITHM_NCCL =
+        5 /* HD_ERR_UNSUPPORTED unless NCCL is installed and the ranks are distinct, whole GPUs */
 } hd_algorithm;
 
 typedef struct hd_collective_desc {
-    const char *name;   /* copied; default the kind's */
+    const char *name;   /* default the kind's */
     uint32_t kind;      /* an hd_collective_kind */
     uint32_t algorithm; /* an hd_algorithm */
     uint32_t ranks;     /* at most HD_MAX_DEVICES; default one for each device */
@@ -50,10 +51,10 @@ typedef struct hd_collective_desc {
     uint32_t reserved;
 } hd_collective_desc;
 
-/* Submits all of it or, with an error, nothing. It blocks only at a full window, as hd_submit does.
+/* Submits all of it or, if it is refused, nothing. HD_ERR_INVALID for sizes that do not fit its kind.
  * The outputs that depend on an invalid input become invalid. */
 HD_API hd_status hd_collective_sized(hd_runtime *rt, const hd_collective_desc *desc, size_t size);
-/* Makes the same checks, and gives the algorithm that hd_collective would use. */
+/* Makes the same checks, and gives the algorithm that hd_collective would use. It submits nothing. */
 HD_API hd_status hd_collective_algorithm_sized(hd_runtime *rt, const hd_collective_desc *desc, size_t size,
                                                hd_algorithm *algorithm);
 /* Such as "all-reduce" and "ring"; NULL for a number that stands for none. */

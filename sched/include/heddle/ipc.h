@@ -2,7 +2,7 @@
  *
  * A shared datum lies in memory that several processes map: CUDA IPC memory on a GPU, POSIX shared memory on
  * a host device. An event hands such data from the one process that records it to those that wait for it.
- * Runtimes across ranks and models refuse all of this, and none of it can be part of a recording. */
+ * All of this is HD_ERR_UNSUPPORTED across ranks and in a model, and HD_ERR_INVALID while recording. */
 #ifndef HEDDLE_IPC_H
 #define HEDDLE_IPC_H
 
@@ -28,11 +28,13 @@ typedef struct hd_ipc_datum {
     int32_t reserved[5];
 } hd_ipc_datum;
 
-/* Allocates and exports a datum of zeros on the device `desc->on`, by default 0. Blocks. */
+/* Blocks. Allocates and exports a datum of zeros on the device `desc->on`, by default 0. In each process,
+ * hd_free ends its use, behind its tasks and the work now in streams; the memory lasts while any has it. */
 HD_API hd_status hd_ipc_alloc_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size,
                                     hd_ipc_datum *datum);
-/* Maps another process's datum, with its name and shape. `on` must be a host device if the exporter's is, and
- * else on the same GPU; zeroed, it is the first such device. Blocks. */
+/* Blocks. Maps another process's datum, with its name and shape. `on` must be a host device if the exporter's
+ * is, and else on the same GPU; zeroed, it is the first such device. HD_ERR_INVALID in the exporter, or if
+ * this runtime has it already. */
 HD_API hd_status hd_ipc_import(hd_runtime *rt, const hd_ipc_handle *handle, hd_place on, hd_ipc_datum *datum);
 
 /* ---- Events ---- */
@@ -44,17 +46,18 @@ typedef struct hd_ipc_event {
 enum { HD_IPC_MOST_DATA = 64 };
 
 typedef struct hd_ipc_event_desc {
-    const char *name;    /* copied */
+    const char *name;
     const hd_data *data; /* the shared data that it covers: all that the waiting side will read or write */
     size_t data_count;
     int64_t recorder; /* the id of the one process that records it; default this one */
 } hd_ipc_event_desc;
 
+/* Makes and exports an event. It covers at most HD_IPC_MOST_DATA, each once. */
 HD_API hd_status hd_ipc_event_create_sized(hd_runtime *rt, const hd_ipc_event_desc *desc, size_t size,
                                            hd_ipc_event *event, hd_ipc_handle *handle);
-/* The runtime must have all the data that the event covers. */
+/* HD_ERR_INVALID unless the runtime has all the data that the event covers. */
 HD_API hd_status hd_ipc_event_import(hd_runtime *rt, const hd_ipc_handle *handle, hd_ipc_event *event);
-/* Never waits; the records and waits so far still happen. In the recorder, it fails waits for any more. */
+/* The records and waits so far still happen. In the recorder, it fails waits for any more. */
 HD_API hd_status hd_ipc_event_destroy(hd_runtime *rt, hd_ipc_event event);
 
 /* What a record or a wait is ordered with, besides the tasks on the event's data. */
@@ -65,7 +68,8 @@ typedef struct hd_ipc_order {
     size_t after_count;
 } hd_ipc_order;
 
-/* Each of these two is a task, and never blocks. `order` and `task` may be NULL. */
+/* Each of these two is a task, even at a full window. `order` and `task` may be NULL. They give
+ * HD_ERR_INVALID on the wrong side of the event, and HD_ERR_STALE once a datum that it covers is freed. */
 
 /* Makes the next record, once the earlier tasks on the event's data are done and the shared memory has their
  * values. It passes on lengths, and the failure of anything that it follows. */

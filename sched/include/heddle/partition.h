@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* Cuts `total` into `count` shares that sum to it exactly: in proportion to `weights`, or evenly if that is
- * NULL, with the larger shares first. Weights are finite, not negative and not all 0. */
+ * NULL, with the larger shares first. Weights are finite, not negative and not all 0; `count` is not 0. */
 HD_API hd_status hd_shares(size_t total, const double *weights, size_t count, size_t *shares);
 
 /* ---- Partitions ---- */
@@ -46,15 +46,17 @@ typedef struct hd_partition {
  * these views. Going from one view to another moves the data, and if any of it is invalid, all of it is.
  * A part of wrapped memory lies in place there, with the whole's pitch, and has no gaps anywhere else.
  * The partition, and the pointer to it, last until it is destroyed or the whole is unwrapped or freed.
- * Meanwhile no task can set the whole's length, and a change of view resets that to the capacity. */
+ * Meanwhile no task can set the whole's length, and a change of view resets that to the capacity.
+ * `desc` may be NULL. HD_ERR_INVALID for a part, a datum with bytes outside its shape, or over 2^22 parts. */
 HD_API hd_status hd_partition_create_sized(hd_runtime *rt, hd_data whole, const hd_partition_desc *desc,
                                            size_t size, const hd_partition **partition);
-/* The whole keeps the values. Never waits. */
+/* Ends the parts behind the tasks submitted so far; the whole keeps the values. Accepts a NULL partition. */
 HD_API hd_status hd_partition_destroy(hd_runtime *rt, const hd_partition *partition);
 
 /* ---- Distributed arrays ---- */
 
-/* Rows of elements, in one shard of successive rows for each device. It reads as zeros at first. */
+/* Rows of elements, in one shard of successive rows for each device. A shard's rows and halos have no gaps
+ * between them. It reads as zeros at first. */
 typedef struct hd_array {
     uint64_t id;
 } hd_array;
@@ -67,8 +69,6 @@ typedef struct hd_array_desc {
     size_t halo;           /* rows that a shard keeps of its neighbours, on each side */
     const double *weights; /* one for each device; default equal shards */
 } hd_array_desc;
-
-enum { HD_SHARDED = 16, HD_HALO = 32 };
 
 /* `mode` is HD_READ, HD_WRITE or HD_RW, or HD_READ | HD_HALO to read the halo's rows around one's own too
  * (but not past the ends of the array). */
@@ -84,11 +84,13 @@ typedef struct hd_shard {
     size_t reserved[3];
 } hd_shard;
 
-/* None of these waits for tasks; hd_array_submit blocks at a full window, as hd_submit does. */
+/* As with hd_alloc, a shard takes memory only once it is used. */
 HD_API hd_status hd_array_create_sized(hd_runtime *rt, const hd_array_desc *desc, size_t size,
                                        hd_array *array);
+/* Frees it behind the tasks submitted so far. */
 HD_API hd_status hd_array_destroy(hd_runtime *rt, hd_array array);
-/* Copy all rows from or to a datum with the same rows, or with no gaps and the same size. */
+/* These queue a copy of all rows from or to a datum, which has the same rows, or no gaps and the same size.
+ */
 HD_API hd_status hd_array_scatter(hd_runtime *rt, hd_array array, hd_data from);
 HD_API hd_status hd_array_gather(hd_runtime *rt, hd_array array, hd_data to);
 /* Submits the task for every shard that has rows, on its device; `on` stays unset. Its arrays must be cut
@@ -97,6 +99,7 @@ HD_API hd_status hd_array_gather(hd_runtime *rt, hd_array array, hd_data to);
  * interior's work; it cannot write that same array. What such a task leaves invalid stays so until the array
  * is scattered, or written by a task that reads no halo. */
 HD_API hd_status hd_array_submit_sized(hd_runtime *rt, const hd_task_desc *desc, size_t size);
+/* In the body of such a task. Any other gets zeros, and fails. */
 HD_API hd_shard hd_shard_of(const hd_call *call);
 
 static inline hd_status hd_partition_create(hd_runtime *rt, hd_data whole, const hd_partition_desc *desc,
@@ -111,6 +114,8 @@ static inline hd_status hd_array_submit(hd_runtime *rt, const hd_task_desc *desc
 }
 
 #ifndef HD_NO_SOURCE_LINES
+#define hd_array_scatter(rt, ...) hd_array_scatter(HD_HERE(rt), __VA_ARGS__)
+#define hd_array_gather(rt, ...) hd_array_gather(HD_HERE(rt), __VA_ARGS__)
 #define hd_array_submit(rt, ...) hd_array_submit(HD_HERE(rt), __VA_ARGS__)
 #endif
 

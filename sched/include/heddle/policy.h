@@ -19,10 +19,10 @@ typedef struct hd_candidate {
     size_t reserved[3];
 } hd_candidate;
 
+/* Valid, with all that it points to, until `choose` returns. */
 typedef struct hd_choice {
     const char *name;
-    const void
-        *args; /* NULL for a batch of block tasks, which is placed whole, under its first task's name */
+    const void *args; /* NULL for a batch of block tasks, placed whole under its first task's name */
     size_t args_bytes;
     double cost;
     int64_t priority;

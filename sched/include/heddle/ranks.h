@@ -2,7 +2,9 @@
  *
  * Every rank makes the same calls in the same order, and gets the results of one process making them. Each
  * datum has an owner, a task runs on the owner of the first datum that it writes, and Heddle sends what it
- * reads there. A runtime from hd_create has one rank, so these calls work there too. */
+ * reads there. A runtime from hd_create has one rank, so these calls work there too.
+ *
+ * Across ranks, a body that submits gets HD_ERR_INVALID, and hd_task_query gives HD_ERR_UNSUPPORTED. */
 #ifndef HEDDLE_RANKS_H
 #define HEDDLE_RANKS_H
 
@@ -25,11 +27,12 @@ HD_API inline hd_place hd_on_rank(int rank) {
 HD_API hd_status hd_set_owner(hd_runtime *rt, hd_data data, int rank);
 /* A rank keeps what it was sent until the datum is written. This frees those copies, behind the tasks
  * submitted so far; the values stay with their writer, and would be sent again. It does nothing while the
- * datum is acquired. Never waits. */
+ * datum is acquired. */
 HD_API hd_status hd_forget_copies(hd_runtime *rt, hd_data data);
 /* In words, how messages reach the devices' memory. */
 HD_API const char *hd_ranks_route(const hd_runtime *rt);
-/* Called on every rank, also after a failure. Rank 0 gets one trace of all ranks, and the others get NULL. */
+/* Called on every rank, also after a failure, but not in a body. Rank 0 waits for them all, with no time-out,
+ * and gets one trace of all ranks, as from hd_trace_take, and the others get NULL. */
 HD_API hd_status hd_ranks_trace_take(hd_runtime *rt, hd_trace **trace);
 
 /* The few calls of MPI that Heddle uses. heddle/mpi.h fills them in within the user's program, so the library
@@ -53,7 +56,9 @@ typedef struct hd_messenger {
     void (*close)(void *context); /* called once, whatever happens */
 } hd_messenger;
 
-/* Called on every rank; if it fails on one, it fails on all. */
+/* hd_create, called on every rank; if it fails on one, it fails on all. HD_ERR_INVALID unless all have as
+ * many devices, HD_ERR_UNSUPPORTED with a model, HD_ERR_DEVICE if the messenger fails. The messenger is
+ * copied, and its context borrowed until `close`. */
 HD_API hd_status hd_create_across_sized(const hd_config *config, size_t size, const hd_messenger *messenger,
                                         size_t messenger_size, hd_runtime **rt);
 

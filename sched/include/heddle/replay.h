@@ -13,16 +13,17 @@ typedef struct hd_recording {
 } hd_recording;
 
 /* Until hd_recording_end, the calling thread's tasks, array operations, collectives, flushes and prefetches
- * are checked and recorded, and do not run. Its calls that wait, replay, or end a datum, partition or array
- * are HD_ERR_INVALID. Pipelines, streams and other threads go on as usual. A task's handle then names it in
- * the recording: for `after` in the same recording, and for hd_recording_set_args. */
+ * are checked and recorded, and do not run. Its calls that wait for or query tasks, replay, or end a datum,
+ * partition, array or copies are HD_ERR_INVALID. Pipelines, streams and other threads go on as usual. A
+ * task's handle then names it in the recording: for `after` in the same recording, and for
+ * hd_recording_set_args. HD_ERR_INVALID in a body, or if the thread is recording already. */
 HD_API hd_status hd_recording_begin(hd_runtime *rt);
-/* Ends the calling thread's recording, whatever it returns. A submission that was refused is not part of it.
- */
+/* Ends the calling thread's recording, whatever it gives; HD_ERR_INVALID if there is none. A submission that
+ * was refused is not part of it. */
 HD_API hd_status hd_recording_end(hd_runtime *rt, hd_recording *recording);
 
-/* Has the results of submitting the recorded tasks again, in their groups. It blocks only at a full window.
- * If a datum, array or group of theirs is gone, it submits nothing and returns HD_ERR_STALE.
+/* Submits the recorded tasks again, in their groups. If a datum, array or group of theirs is gone, it submits
+ * nothing and gives HD_ERR_STALE.
  *
  * On GPUs a `.cuda` body runs only to be captured: at the first replay, and again when its arguments, or the
  * addresses or lengths of its data, have changed. A body that must run every time, waits, allocates, submits
@@ -30,13 +31,13 @@ HD_API hd_status hd_recording_end(hd_runtime *rt, hd_recording *recording);
 HD_API hd_status hd_replay(hd_runtime *rt, hd_recording recording);
 
 /* New arguments, of the recorded size, for the replays submitted from now on. The second changes every task
- * of that name. */
+ * of that name, and gives HD_ERR_INVALID if there is none. */
 HD_API hd_status hd_recording_set_args(hd_runtime *rt, hd_recording recording, hd_task task, const void *args,
                                        size_t args_bytes);
 HD_API hd_status hd_recording_set_named_args(hd_runtime *rt, hd_recording recording, const char *name,
                                              const void *args, size_t args_bytes);
 
-/* The replays submitted so far still run. Never waits. hd_destroy ends the recordings that are left. */
+/* The replays submitted so far still run. */
 HD_API hd_status hd_recording_destroy(hd_runtime *rt, hd_recording recording);
 
 #ifndef HD_NO_SOURCE_LINES

@@ -247,7 +247,7 @@ TEST(a_layout_or_flag_from_a_newer_header_is_refused) {
     block_job job;
     hd_task_desc desc = describe_block(&nothing, &job);
     desc.flags = UINT64_C(1) << 40;
-    assert_true(hd_submit(t->rt, &desc, NULL) >= HD_ERR_INVALID);
+    GIVES(HD_ERR_UNSUPPORTED, hd_submit(t->rt, &desc, NULL));
     skip_unless(narrow_blocks->launch);
     hd_block_body newer = *narrow_blocks;
     newer.layout += 100;

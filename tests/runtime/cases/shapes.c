@@ -130,3 +130,37 @@ TEST(an_empty_datum_still_orders_tasks) {
     open_gate(hold);
     assert_int_equal(view_in_task(t, hd_on_host(), hd_read(token)).bytes, 0);
 }
+
+TEST(a_fill_spares_the_gaps_of_a_datum_and_of_its_parts) {
+    enum { ROWS = 4, COLUMNS = 6, PITCH = 8 };
+    uint32_t *const host = fill_words(host_memory(BYTES), WORDS, 9);
+    const hd_shape shape = {sizeof *host, ROWS, COLUMNS, PITCH * sizeof *host, {0}};
+    const hd_data whole = new_data(t, (hd_data_desc){.host = host, .shape = shape});
+    OK(hd_fill(t->rt, whole, (uint32_t[]){1, 2, 3}, 3 * sizeof *host));
+    const hd_partition *const halves = new_partition(t, whole, (hd_partition_desc){.columns.parts = 2});
+    OK(hd_fill(t->rt, halves->parts[1].data, &(uint32_t){5}, sizeof *host));
+    OK(hd_wait(t->rt));
+    for (size_t row = 0; row < ROWS; row++)
+        assert_memory_equal(host + row * PITCH, ((uint32_t[]){1, 2, 3, 5, 5, 5, 9, 9}), PITCH * sizeof *host);
+    ALL_EQUAL(host + (size_t)ROWS * PITCH, WORDS - ROWS * PITCH, 9);
+
+    const size_t refused[] = {0, 5, 512};
+    for (size_t i = 0; i < COUNT(refused); i++)
+        GIVES(HD_ERR_INVALID, hd_fill(t->rt, alloc_words(t), host, refused[i]));
+    GIVES(HD_ERR_INVALID, hd_fill(t->rt, whole, NULL, 1));
+    GIVES(HD_ERR_STALE, hd_fill(t->rt, (hd_data){0}, host, 1));
+}
+
+TEST(a_fill_starts_a_reduction_anew_at_each_replay_and_after_a_failure) {
+    const hd_data total = alloc_words(t);
+    OK(hd_recording_begin(t->rt));
+    OK(hd_fill(t->rt, total, &(uint32_t){10}, sizeof(uint32_t)));
+    for (int n = 0; n < 3; n++) SUBMIT(t, .on = nth_device(t, n), .uses = {sum_into(total)}, .add = 1);
+    const hd_recording recording = end_recording(t);
+    SUBMIT(t, .uses = {hd_write(total)}, .result = 1);
+    GIVES(HD_ERR_TASK, hd_wait(t->rt));
+    for (int round = 0; round < 2; round++) {
+        OK(hd_replay(t->rt, recording));
+        DATUM_IS(t, total, 13);
+    }
+}

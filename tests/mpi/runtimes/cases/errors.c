@@ -85,15 +85,33 @@ TEST(a_cancelled_group_ends_on_every_rank) {
     assert_usable(t);
 }
 
+typedef struct requests {
+    hd_runtime *rt;
+    hd_data data;
+    hd_array array;
+    hd_recording recording;
+} requests;
+
 static int submit_inside(const hd_call *call) {
+    const requests *const of = context_of(call);
     const step inner = {0};
     const hd_task_desc desc = describe(&inner);
-    return hd_submit(context_of(call), &desc, NULL) < HD_ERR_INVALID;
+    const hd_collective_desc barrier = {.kind = HD_COLLECTIVE_BARRIER, .ranks = 1, .inputs = &of->data};
+    return hd_submit(of->rt, &desc, NULL) != HD_ERR_INVALID ||
+           hd_collective(of->rt, &barrier) != HD_ERR_INVALID ||
+           hd_array_scatter(of->rt, of->array, of->data) != HD_ERR_INVALID ||
+           hd_array_gather(of->rt, of->array, of->data) != HD_ERR_INVALID ||
+           hd_replay(of->rt, of->recording) != HD_ERR_INVALID;
 }
 
 TEST(a_body_may_not_submit) {
     needs_several_ranks(t);
-    submit_body(t, (hd_task_desc){.uses = {hd_write(words_on(t, 1))}}, submit_inside, t->rt);
+    requests *const of = host_memory(sizeof *of);
+    OK(hd_recording_begin(t->rt));
+    *of = (requests){t->rt, .recording = end_recording(t)};
+    of->data = words_on(t, 0);
+    of->array = new_array(t, (hd_array_desc){.rows = BYTES});
+    submit_body(t, (hd_task_desc){.uses = {hd_write(words_on(t, 1))}}, submit_inside, of);
     OK(hd_wait(t->rt));
     assert_usable(t);
 }

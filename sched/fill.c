@@ -1,0 +1,54 @@
+/* Filling a datum. It is an ordinary task, so it can be placed, recorded and cancelled like any other. */
+#include "steps.h"
+
+#include <heddle/combine_kernels.h>
+
+typedef struct filling {
+    size_t pattern_bytes;
+    unsigned char pattern[LARGEST_ELEMENT];
+} filling;
+
+static int fill(const hd_call *call) {
+    const filling *const with = hd_args(call);
+    const hd_view view = hd_view_of(call, 0);
+    const size_t row_bytes = view.shape.columns * view.shape.element_bytes;
+    const bool has_gaps = view.shape.pitch > row_bytes;
+    int result = 0;
+    for (size_t at = 0; !result && at < view.capacity; at += has_gaps ? view.shape.pitch : view.capacity) {
+        char *const run = (char *)view.ptr + at;
+        const size_t bytes = has_gaps ? min_size(row_bytes, view.capacity - at) : view.capacity;
+        if (hd_cuda_stream(call))
+            result = repeat_cuda(run, bytes, with->pattern, with->pattern_bytes, hd_cuda_stream(call));
+        else
+            repeat_cpu(run, bytes, with->pattern, with->pattern_bytes);
+    }
+    return result;
+}
+
+static hd_status check_fill(hd_runtime *rt, hd_data handle, size_t pattern_bytes) {
+    datum *data;
+    const hd_status status = datum_find(rt, handle, &data);
+    if (status) return status;
+    if (pattern_bytes && pattern_bytes <= LARGEST_ELEMENT && datum_row_bytes(data) % pattern_bytes == 0)
+        return HD_OK;
+    return error_set(HD_ERR_INVALID,
+                     "a pattern has 1 to %d bytes and divides a row; this has %zu, and a row of '%s' %zu",
+                     LARGEST_ELEMENT, pattern_bytes, data->name, datum_row_bytes(data));
+}
+
+hd_status hd_fill(hd_runtime *rt, hd_data data, const void *pattern, size_t pattern_bytes) {
+    if (!rt || !pattern) return error_null("the runtime or the pattern");
+    team_lock(rt->team);
+    const hd_status status = check_fill(rt, data, pattern_bytes);
+    if (status) return team_leave(rt->team, status);
+    team_unlock(rt->team);
+    filling with = {.pattern_bytes = pattern_bytes};
+    memcpy(with.pattern, pattern, pattern_bytes);
+    const hd_task_desc desc = {.name = "hd_fill",
+                               .cpu = fill,
+                               .cuda = fill,
+                               .uses = {hd_write(data)},
+                               .args = &with,
+                               .args_bytes = offsetof(filling, pattern) + pattern_bytes};
+    return hd_submit(rt, &desc, NULL);
+}
