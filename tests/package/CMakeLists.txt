@@ -2,7 +2,7 @@ find_program(HEDDLE_GIT git)
 find_program(HEDDLE_CXX NAMES $ENV{CXX} c++ g++ clang++)
 mark_as_advanced(HEDDLE_GIT HEDDLE_CXX)
 
-set(cases symbols find_package cpack_tgz)
+set(cases symbols shorter_descriptors find_package cpack_tgz)
 
 macro(heddle_package_case name found_variable how_to_get_it)
   heddle_optional("the test package.${name}" ${found_variable} "${how_to_get_it}")

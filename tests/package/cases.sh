@@ -87,9 +87,12 @@ case_headers() {
             mpi=(-isystem "$MPI_INCLUDE" -DOMPI_SKIP_MPICXX)
         fi
         echo "#include <heddle/${header##*/}>" >alone.h
-        "$CC" "${flags[@]}" "${mpi[@]}" -std=c11 -x c alone.h
+        "$CC" "${flags[@]}" "${mpi[@]}" -Wpadded -std=c11 -x c alone.h
         "$CXX" "${flags[@]}" "${mpi[@]}" -std=c++11 -x c++ alone.h
+        cat alone.h >>all.h
     done
+    echo "const hd_use halo = hd_shard_use({}, HD_READ | HD_HALO);" >>all.h
+    "$CXX" "${flags[@]}" ${MPI_INCLUDE:+-isystem "$MPI_INCLUDE"} -DOMPI_SKIP_MPICXX -std=c++20 -x c++ all.h
 }
 
 # shellcheck disable=SC2046 # pkg-config prints several words
@@ -102,6 +105,29 @@ case_pkg_config() {
     "$CC" -o with_static consumer/pipeline.c -l:libheddle.a -Wl,--as-needed \
         $(pkg-config --static --cflags --libs heddle)
     run_consumers .
+}
+
+# shorten HEADER STRUCT FIELD: the struct ends before that field, as it might have in an earlier release.
+shorten() {
+    local header=$prefix/include/heddle/$1
+    sed -i.whole "/^typedef struct $2 {/,/^}/{/[ *]$3;/,/^}/{/^}/!d}}" "$header"
+    if cmp -s "$header" "$header.whole"; then fail "$2 has no field $3"; fi
+}
+
+case_shorter_descriptors() {
+    stage
+    shorten base.h hd_config memory_bytes
+    shorten heddle.h hd_data_desc length
+    shorten heddle.h hd_task_desc more_uses
+    shorten pipeline.h hd_stage state_bytes
+    shorten pipeline.h hd_pipeline_desc priority
+    shorten pipeline.h hd_item output
+    shorten pipeline.h hd_result seconds
+    local flags=("-I$prefix/include" "-L$libdir" "-Wl,-rpath,$libdir" -lheddle)
+    "$CC" "$SOURCE/apps/examples/first.c" "${flags[@]}"
+    expect_output 16 ./a.out
+    "$CC" consumer/pipeline.c "${flags[@]}"
+    expect_output "6 12 18 24 30 36 42 48" ./a.out
 }
 
 case_find_package() {
@@ -120,7 +146,7 @@ case_own_cuda_runtime() {
 case_block_bodies() {
     stage
     export PKG_CONFIG_PATH=$libdir/pkgconfig
-    "$NVCC" ${NVCC_HOST:+-ccbin "$NVCC_HOST"} -forward-unknown-to-host-compiler "$SOURCE/apps/examples/blocks.cu" \
+    "$NVCC" ${NVCC_HOST:+-ccbin "$NVCC_HOST"} "$SOURCE/apps/examples/blocks.cu" \
         $(pkg-config --cflags --libs heddle) -o blocks
     expect_library blocks "$work"
     [[ $(./blocks host:2) == *"equals the CPU's" ]] || fail "the example's twins gave another result"
