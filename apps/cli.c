@@ -1,13 +1,17 @@
 /* Dispatch, options and error messages. */
 #include "cli.h"
 
+#include "output_file.h"
+
 #include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { HELP_COLUMN = 20 };
 
@@ -37,6 +41,19 @@ int cli_usage_error(const char *command, const char *format, ...) {
     va_end(values);
     if (cli_rank() == 0) fprintf(stderr, "Try '%s --help'.\n", command);
     return CLI_USAGE;
+}
+
+int cli_flush(void) {
+    static int code;
+    const int error = fflush(stdout) == 0 ? EIO : errno;
+    if (!code && ferror(stdout))
+        code = cli_error("cannot write the results to standard output: %s",
+                         error == EPIPE ? "the reader has closed the pipe" : strerror(error));
+    return code;
+}
+
+void cli_flush_or_exit(void) {
+    if (cli_flush()) _exit(CLI_FAILED);
 }
 
 static bool asks_for_help(const char *word) { return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0; }
@@ -212,6 +229,8 @@ int cli_parse(const cli_syntax *syntax, int argc, char **argv, cli_args *args) {
     if (args->operand_count > syntax->max_operands)
         return cli_usage_error(syntax->command, "unexpected argument '%s'",
                                args->operands[syntax->max_operands]);
+    const char *trace = args->trace ? args->trace : getenv("HEDDLE_TRACE");
+    if (trace && *trace) leftover_add_trace(trace);
     if (args->trace && cli_rank() == 0 && hd_trace_write(NULL, args->trace))
         return cli_usage_error(syntax->command, "%s", hd_last_error());
     if (args->policy && setenv("HEDDLE_POLICY", args->policy, 1) != 0) return cli_error("out of memory");

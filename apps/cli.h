@@ -73,6 +73,11 @@ bool cli_parse_number(const char *text, size_t length, size_t min, size_t max, s
 int cli_usage_error(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int cli_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Sends the results so far to stdout. Gives CLI_FAILED, with a message the first time, if any were lost. */
+int cli_flush(void);
+/* The same between long measurements, where it ends the process rather than let it work for no reader. */
+void cli_flush_or_exit(void);
+
 /* Creates a runtime with the devices, policy and memory of `args`, and says once if `auto` found no GPU.
  * It spans the ranks, if there are several. Returns CLI_OK, or after a message CLI_USAGE for a bad spec or
  * policy and CLI_FAILED for anything else. */

@@ -43,7 +43,7 @@ int cli_destroy_runtime(const cli_args *args, hd_runtime *rt, int code) {
     if (args->trace && (code || cli_rank_count() > 1)) hd_wait(rt);
     if (args->trace && (hd_ranks_trace_take(rt, &trace) || (trace && hd_trace_write(trace, args->trace))))
         code = cli_error("%s", hd_last_error());
-    else if (trace && !args->json && !fflush(stdout))
+    else if (trace && !args->json && !cli_flush())
         fprintf(stderr, "heddle: the trace is in %s\n", args->trace);
     hd_trace_free(trace);
     hd_destroy(rt);

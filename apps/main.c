@@ -7,6 +7,7 @@
 #include "jacobi/jacobi.h"
 #include "learn/learn.h"
 #include "linalg/linalg.h"
+#include "output_file.h"
 #include "plan/plan.h"
 #include "reduce/reduce.h"
 #include "signal/signal.h"
@@ -40,6 +41,7 @@ int main(int argc, char **argv) {
     };
     /* With CUDA's default of 8 hardware queues, unrelated streams wait for each other. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+    if (!output_files_guard()) return cli_error("cannot start a thread");
     cli_ranks_begin();
 
     int code = CLI_OK;
@@ -47,7 +49,5 @@ int main(int argc, char **argv) {
         printf("heddle %s\n", hd_version());
     else
         code = cli_dispatch("heddle", "command", commands, CLI_COUNT(commands), argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        code = cli_error("cannot write the results to standard output");
-    return cli_ranks_end(code);
+    return cli_ranks_end(cli_flush() ? CLI_FAILED : code);
 }

@@ -86,7 +86,7 @@ static int run_case(const request *asked, hd_runtime *rt, hd_collective_kind kin
         if (is_wanted(asked->algorithm, impl_name(each))) error = run_algorithm(asked, &work, name, kib);
     }
     if (!asked->args.json) putchar('\n');
-    fflush(stdout);
+    cli_flush_or_exit();
     const int code =
         error ? cli_error("%s, %s: %s", name, impl_name((hd_algorithm)work.desc.algorithm), error) : CLI_OK;
     collective_work_close(&work);

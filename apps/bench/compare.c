@@ -186,7 +186,7 @@ static void print_heading(const contest *c, hd_runtime *rt) {
     if (!c->args.json)
         printf("%s; the median of %zu run%s after the first\n", c->bench->title, c->runs,
                c->runs == 1 ? "" : "s");
-    fflush(stdout);
+    cli_flush_or_exit();
 }
 
 static void print_case(const contest *c, const bench_case *chosen, entrant *entrants) {
@@ -217,7 +217,7 @@ static void print_case(const contest *c, const bench_case *chosen, entrant *entr
         putchar('\n');
         if (i == 0) heddle = figure.value;
     }
-    fflush(stdout);
+    cli_flush_or_exit();
 }
 
 /* ---- The whole ---- */

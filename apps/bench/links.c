@@ -50,7 +50,7 @@ static int measure_row(const sweep *self, const link_trial *trial, const char *w
     for (size_t i = 0; i < self->count; i++)
         print_figure(self, way, self->names[i], impl, "GB/s", bandwidth[i]);
     if (!self->args->json) putchar('\n');
-    fflush(stdout);
+    cli_flush_or_exit();
     return CLI_OK;
 }
 

@@ -209,7 +209,7 @@ static int compare(const contest *c, heat *h) {
         print_table(h, figures);
     else if (*h->default_policy)
         fprintf(stderr, "default: %s\n", h->default_policy);
-    fflush(stdout);
+    cli_flush_or_exit();
     return code;
 }
 

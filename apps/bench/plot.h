@@ -37,7 +37,7 @@ typedef struct plot_desc {
 void plot_draw(const plot_desc *plot, FILE *to);
 
 /* These two return CLI_OK, or CLI_FAILED after a message. The first finds out, before anything is measured,
- * whether the file can be written. Call it once, before any other thread exists. */
+ * whether the file can be written. */
 int plot_prepare(const char *path);
 /* The file appears whole or not at all. */
 int plot_save(const plot_desc *plot, const char *path);

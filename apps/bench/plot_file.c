@@ -17,12 +17,12 @@ static int replace(const plot_desc *plot, const char *path) {
     output_file file;
     const int error = output_file_open(&file, path);
     if (error) return error;
-    errno = 0;
-    if (plot) plot_draw(plot, file.stream);
-    if (plot && !ferror(file.stream)) return output_file_commit(&file);
-    const int cause = errno ? errno : EIO;
-    output_file_discard(&file);
-    return plot ? cause : 0;
+    if (!plot) {
+        output_file_discard(&file);
+        return 0;
+    }
+    plot_draw(plot, file.stream);
+    return output_file_commit(&file);
 }
 
 int plot_save(const plot_desc *plot, const char *path) {
@@ -36,6 +36,4 @@ int plot_save(const plot_desc *plot, const char *path) {
     return error ? refuse(path, strerror(error)) : CLI_OK;
 }
 
-int plot_prepare(const char *path) {
-    return output_files_guard() ? plot_save(NULL, path) : cli_error("cannot start a thread");
-}
+int plot_prepare(const char *path) { return plot_save(NULL, path); }

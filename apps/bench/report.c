@@ -24,7 +24,7 @@ void bench_print_setting(const cli_args *args, hd_runtime *rt) {
     const char *connections = getenv(CONNECTIONS_VARIABLE);
     fprintf(args->json ? stderr : stdout, "Devices %s: %s; " CONNECTIONS_VARIABLE "=%s\n", args->devices,
             devices, connections ? connections : "");
-    fflush(stdout);
+    cli_flush_or_exit();
 }
 
 void bench_print_json(const cli_args *args, const char *bench, const char *case_name, const char *impl,

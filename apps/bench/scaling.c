@@ -118,7 +118,7 @@ static void print_heading(const study *s, const hd_device_info *first) {
     fprintf(to, "%s: up to %zu parts of %zu x %zu %s, %zu %s; the median of %zu after a warm-up\n",
             s->sample->name, s->whole.parts, s->whole.side, s->whole.side, s->sample->part, s->whole.iters,
             s->sample->iters, s->runs);
-    fflush(stdout);
+    cli_flush_or_exit();
 }
 
 static int run_study(study *s, const char *plot_path) {

@@ -66,7 +66,7 @@ void scaling_print(const cli_args *args, const char *sample, const char *noun, c
         print_json(args, sample, series);
     else
         print_table(noun, series);
-    fflush(stdout);
+    cli_flush_or_exit();
 }
 
 int scaling_plot(const char *path, const char *sample, const char *noun, const char *devices,

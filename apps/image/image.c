@@ -5,7 +5,6 @@
 #include "folder.h"
 #include "job.h"
 #include "kernel_choice.h"
-#include "output_file.h"
 #include "summary.h"
 
 #include <sched.h>
@@ -74,7 +73,6 @@ static size_t default_depth(const image_job *job) {
 }
 
 static int run(image_job *job, const cli_args *args) {
-    if (job->out_dir && !output_files_guard()) return cli_error("cannot start a thread");
     hd_runtime *rt = NULL;
     int code = cli_create_runtime(args, &rt);
     if (!code && job->out_dir) code = folder_prepare_output(job);

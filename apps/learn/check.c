@@ -76,6 +76,9 @@ static exercise_function *load(int object, verdict *said) {
 
 static int run_in_child(const learn_request *request, int object, verdict *said, progress *shared) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigset_t none; /* the thread that takes the blocked ones stayed in the parent */
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_CPU, &(struct rlimit){request->limit_seconds, request->limit_seconds + 1});
     /* What the student prints goes to stderr, at once, and leaves the verdict alone. */
@@ -94,9 +97,7 @@ static int run_in_child(const learn_request *request, int object, verdict *said,
     outcome = report(request, said, code ? &run : NULL);
     if (code && request->trace && hd_trace_write(&run.trace, request->trace))
         outcome = cli_error("%s", hd_last_error());
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return cli_error("cannot write the results to standard output");
-    return outcome;
+    return cli_flush() ? CLI_FAILED : outcome;
 }
 
 static bool is_too_large(pid_t child) {

@@ -1,11 +1,13 @@
 #include "compile.h"
 
+#include "output_file.h"
 #include "texts.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,7 +48,15 @@ static int run_compiler(const char *compiler, const char *source, const char *fo
         "-x", "c", source, "-lm", NULL};
     pid_t child = 0;
     int status = 0;
-    if ((errno = posix_spawn(&child, "/bin/sh", NULL, NULL, (char *const *)words, environ)) != 0) return -1;
+    posix_spawnattr_t attributes; /* Ctrl-C must reach it, which this thread has blocked */
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    errno = posix_spawn(&child, "/bin/sh", NULL, &attributes, (char *const *)words, environ);
+    posix_spawnattr_destroy(&attributes);
+    if (!child) return -1;
     while (waitpid(child, &status, 0) < 0)
         if (errno != EINTR) return -1;
     return status;
@@ -79,6 +89,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
+static void remove_folder(const leftover *folder) {
+    nftw(folder->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
 int compile_exercise(const char *path, verdict *said) {
     const char *parent = getenv("TMPDIR");
     if (!parent || !*parent) parent = "/tmp";
@@ -89,7 +103,10 @@ int compile_exercise(const char *path, verdict *said) {
                     parent, strerror(errno));
         return -1;
     }
+    leftover scratch = {.remove = remove_folder, .path = folder};
+    leftover_add(&scratch);
     const int descriptor = build_in(folder, path, said);
-    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    remove_folder(&scratch);
+    leftover_forget(&scratch);
     return descriptor;
 }

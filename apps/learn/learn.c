@@ -2,17 +2,16 @@
 #include "learn.h"
 
 #include "cli.h"
+#include "output_file.h"
 #include "request.h"
 #include "texts.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { DEFAULT_LIMIT_SECONDS = 10, LONGEST_LIMIT_SECONDS = 3600 };
 
@@ -57,18 +56,18 @@ static passage whole(const char *text) { return (passage){(int)strlen(text), tex
 
 static int write_exercise(const learn_request *request, bool is_default_file) {
     const int number = lesson_number(request->lesson);
-    signal(SIGXFSZ, SIG_IGN); /* so that a file that is cut short can be removed */
-    FILE *file = fopen(request->file, "wxe");
-    if (!file && errno == EEXIST)
+    struct stat earlier;
+    output_file file;
+    int error = lstat(request->file, &earlier) == 0 ? EEXIST : output_file_open(&file, request->file);
+    if (!error) {
+        file.only_new = true;
+        fputs(text_of_lesson(number).exercise, file.stream);
+        error = output_file_commit(&file);
+    }
+    if (error == EEXIST)
         return cli_error("%s exists, and is left as it is. For a fresh copy: heddle learn %d --init OTHER.c",
                          request->file, number);
-    if (!file) return cli_error("%s: cannot write the file: %s", request->file, strerror(errno));
-    const bool written = fputs(text_of_lesson(number).exercise, file) >= 0;
-    if (fclose(file) != 0 || !written) {
-        const int error = errno;
-        unlink(request->file);
-        return cli_error("%s: cannot write the file: %s", request->file, strerror(error));
-    }
+    if (error) return cli_error("%s: cannot write the file: %s", request->file, strerror(error));
     if (request->json) return print_passage(request, "file", whole(request->file));
     const char *quote = is_default_file ? "" : "'";
     printf(

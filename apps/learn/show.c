@@ -193,7 +193,7 @@ int learn_show(const learn_request *request) {
     int outcome = venue_choose(request, &show.where);
     if (outcome) return outcome;
     if (!request->json) print_text(which);
-    fflush(stdout); /* something to read while a GPU is measured */
+    cli_flush_or_exit(); /* something to read while a GPU is measured */
     outcome = run_ways(&show);
     if (!outcome && request->trace && hd_trace_write(&show.ways[SOLVED].run.trace, request->trace))
         outcome = cli_error("%s", hd_last_error());

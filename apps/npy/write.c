@@ -57,7 +57,6 @@ static int report(const char *path, int error) {
 }
 
 int npy_prepare_output(const char *path, char *const *inputs, size_t input_count) {
-    if (!output_files_guard()) return cli_error("cannot start a thread");
     struct stat output, input;
     if (stat(path, &output) != 0)
         return report(path, errno == ENOENT ? write_whole(path, NULL, NULL) : errno);

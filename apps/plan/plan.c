@@ -72,12 +72,7 @@ static int write_program(const schedule *plan, const cli_args *args, const char 
     int error = output_file_open(&file, target ? target : path);
     if (!error) {
         report_program(plan, args, file.stream);
-        if (fflush(file.stream) != 0 || ferror(file.stream)) {
-            error = errno ? errno : EIO;
-            output_file_discard(&file);
-        } else {
-            error = output_file_commit(&file);
-        }
+        error = output_file_commit(&file);
     }
     free(target);
     return error ? cli_error("%s: cannot write the file: %s", path, strerror(error)) : CLI_OK;
@@ -100,8 +95,6 @@ static int run(plan_job *job, const cli_args *args) {
     const char *path = job->input.path;
     if (args->trace && job->program_path && strcmp(args->trace, job->program_path) == 0)
         return cli_usage_error(command, "--trace and --emit name the same file");
-    if ((args->trace || job->program_path) && !output_files_guard())
-        return cli_error("cannot start a thread");
     if (check_output(args->trace, path) || check_output(job->program_path, path)) return CLI_FAILED;
     task_graph graph = {.file = strcmp(path, "-") == 0 ? "standard input" : path};
     schedule plan = {0};

@@ -30,7 +30,6 @@ static int take_standard_output(sample_sink *sink, const char *input) {
     if (input && stat(input, &from) == 0 && fstat(STDOUT_FILENO, &to) == 0 && from.st_dev == to.st_dev &&
         from.st_ino == to.st_ino)
         return cli_error("standard output is the input %s", input);
-    if (!output_files_guard()) return cli_error("cannot start a thread");
     const int file = dup(STDOUT_FILENO);
     sink->stream = file < 0 ? NULL : fdopen(file, "wb");
     return sink->stream && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 ? CLI_OK : cannot_write(sink, errno);

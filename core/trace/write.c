@@ -3,11 +3,15 @@
 #include "formats.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { NAME_BYTES = PATH_MAX + 64 };
 
 typedef bool (*trace_writer)(const hd_trace *trace, FILE *out);
 
@@ -19,38 +23,56 @@ static trace_writer writer_for(const char *path) {
     return strcasecmp(extension, ".html") == 0 ? trace_write_html : NULL;
 }
 
-/* Beside the final file, so that renaming is one step. NULL, with errno set, if there can be none. */
-static FILE *open_temporary(const char *path, char **name) {
-    static atomic_uint names_used;
+static int folder_length(const char *path) {
     const char *const slash = strrchr(path, '/');
-    FILE *out = NULL;
-    do {
-        free(*name);
-        if (asprintf(name, "%.*s.heddle-trace-%ld-%u.tmp", slash ? (int)(slash + 1 - path) : 0, path,
-                     (long)getpid(), atomic_fetch_add(&names_used, 1)) < 0) {
-            *name = NULL;
-            return NULL;
-        }
-        out = fopen(*name, "wbxe");
-    } while (!out && errno == EEXIST);
-    return out;
+    return slash ? (int)(slash + 1 - path) : 0;
 }
 
-/* Gives 0 or an errno. */
+/* Beside the final file, so that renaming is one step. It creates a file of that name, or gives the name to
+ * an open `file`. Gives the file, or -1 with errno set and `name` empty. */
+static int take_temporary_name(const char *path, int file, char name[static NAME_BYTES]) {
+    static atomic_uint names_used;
+    char nameless[32];
+    snprintf(nameless, sizeof nameless, "/proc/self/fd/%d", file);
+    int result;
+    do {
+        snprintf(name, NAME_BYTES, "%.*s.heddle-%ld-trace-%u.tmp", folder_length(path), path, (long)getpid(),
+                 atomic_fetch_add(&names_used, 1));
+        if (file < 0)
+            result = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        else
+            result = linkat(AT_FDCWD, nameless, AT_FDCWD, name, AT_SYMLINK_FOLLOW) ? -1 : file;
+    } while (result < 0 && errno == EEXIST);
+    if (result < 0) *name = '\0';
+    return result;
+}
+
+/* A library must not catch signals. So, where the file system allows, the file has no name until it is whole.
+ */
+static int open_unfinished(const char *path, char name[static NAME_BYTES]) {
+    snprintf(name, NAME_BYTES, "%.*s.", folder_length(path), path);
+    const int file = access("/proc/self/fd", F_OK) ? -1 : open(name, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    *name = '\0';
+    return file < 0 ? take_temporary_name(path, -1, name) : file;
+}
+
+/* Gives 0 or an errno. It replaces the file that the path leads to, and keeps its permissions. */
 static int write_whole(const hd_trace *trace, const char *path, trace_writer writer) {
-    struct stat found;
-    if (stat(path, &found) == 0 && S_ISDIR(found.st_mode)) return EISDIR;
-    char *temporary = NULL;
-    FILE *const out = open_temporary(path, &temporary);
-    int error = out ? 0 : errno;
-    if (out) {
-        if (trace && !writer(trace, out)) error = ENOMEM;
-        if (!error && ferror(out)) error = errno ? errno : EIO;
-        if (fclose(out) && !error) error = errno;
-        if (trace && !error && rename(temporary, path)) error = errno;
-        if (!trace || error) unlink(temporary);
-    }
-    free(temporary);
+    char target[PATH_MAX], temporary[NAME_BYTES];
+    if (realpath(path, target)) path = target;
+    struct stat earlier;
+    const bool exists = stat(path, &earlier) == 0;
+    if (exists && !S_ISREG(earlier.st_mode)) return S_ISDIR(earlier.st_mode) ? EISDIR : ENOTSUP;
+    const int file = open_unfinished(path, temporary);
+    if (file < 0) return errno;
+    if (exists) fchmod(file, earlier.st_mode & ACCESSPERMS);
+    FILE *const out = fdopen(file, "wb");
+    int error = out && (!trace || writer(trace, out)) ? 0 : ENOMEM;
+    if (!error && (fflush(out) || ferror(out))) error = errno ? errno : EIO;
+    if (!error && trace && !*temporary && take_temporary_name(path, file, temporary) < 0) error = errno;
+    if ((out ? fclose(out) : close(file)) && !error) error = errno;
+    if (!error && trace && rename(temporary, path)) error = errno;
+    if ((error || !trace) && *temporary) unlink(temporary);
     return error;
 }
 
@@ -62,5 +84,6 @@ hd_status hd_trace_write(const hd_trace *trace, const char *path) {
     const int error = write_whole(trace, path, writer);
     if (!error) return HD_OK;
     return error_set(error == ENOMEM ? HD_ERR_MEMORY : HD_ERR_INVALID,
-                     "cannot write the trace \"%.300s\": %s", path, strerror(error));
+                     "cannot write the trace \"%.300s\": %s", path,
+                     error == ENOTSUP ? "it is not a regular file" : strerror(error));
 }
