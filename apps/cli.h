@@ -73,6 +73,10 @@ bool cli_parse_number(const char *text, size_t length, size_t min, size_t max, s
 int cli_usage_error(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int cli_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Zeroed memory for a run's input or result, to be freed at its end. NULL, after a message about `source`, if
+ * this and the earlier ones do not fit the machine. */
+void *cli_allocate(const char *source, size_t rows, size_t columns, size_t each);
+
 /* Sends the results so far to stdout. Gives CLI_FAILED, with a message the first time, if any were lost. */
 int cli_flush(void);
 /* The same between long measurements, where it ends the process rather than let it work for no reader. */

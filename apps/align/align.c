@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { DEFAULT_LENGTH = 10000 };
+enum { DEFAULT_LENGTH = 10000, MAX_EDGES = 1 << 23 };
 
 static const char command[] = "heddle run align";
 
@@ -65,14 +65,26 @@ static int read_sequence(const char *path, fasta_record *record, sequence *lette
     return CLI_OK;
 }
 
+/* Each row and each column of tiles has a datum. The default tile is never too small. */
+static int check_tile(size_t tile, size_t length_a, size_t length_b) {
+    const size_t edges = (length_a + tile - 1) / tile + (length_b + tile - 1) / tile;
+    if (edges <= MAX_EDGES) return CLI_OK;
+    return cli_usage_error(command,
+                           "that makes %zu rows and columns of tiles, and the limit is %d: raise --tile",
+                           edges, MAX_EDGES);
+}
+
 static int get_sequences(align_job *job, const cli_args *args) {
     if (!args->operand_count) {
         const size_t length = job->generated_length ? job->generated_length : DEFAULT_LENGTH;
-        return sequences_generate(&job->pair, length) ? CLI_OK
-                                                      : cli_error("out of memory for %zu letters", length);
+        if (check_tile(job->tile, length, length)) return CLI_USAGE;
+        return sequences_generate(&job->pair, length)
+                   ? CLI_OK
+                   : cli_error("--size: too large: out of memory for %zu letters", length);
     }
-    const int code = read_sequence(args->operands[0], &job->a, &job->pair.a);
-    return code ? code : read_sequence(args->operands[1], &job->b, &job->pair.b);
+    int code = read_sequence(args->operands[0], &job->a, &job->pair.a);
+    if (!code) code = read_sequence(args->operands[1], &job->b, &job->pair.b);
+    return code ? code : check_tile(job->tile, job->pair.a.length, job->pair.b.length);
 }
 
 static int check_range(const sequence_pair *pair) {

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 bool codec_available(image_error *error) {
     (void)error;
@@ -33,6 +34,10 @@ bool codec_probe(const char *path, image_header *header, image_error *error) {
     if (!image_size_allowed(image.size))
         return image_fail(error, "%zux%zu is too large: the limits are %d pixels a side and %d in all",
                           image.size.width, image.size.height, IMAGE_MAX_SIDE, IMAGE_MAX_PIXELS);
+    struct stat file; /* before any memory is spent on the pixels */
+    if (stat(path, &file) == 0 && (size_t)file.st_size < image.least_bytes)
+        return image_fail(error, "the file is truncated: %zu bytes cannot hold %zux%zu pixels",
+                          (size_t)file.st_size, image.size.width, image.size.height);
     header->orientation = image.orientation ? image.orientation : ORIENTATION_UPRIGHT;
     header->size = orientation_turn_size(header->orientation, image.size);
     return true;

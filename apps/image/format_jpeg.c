@@ -9,13 +9,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { INKS = 4, MAX_SEGMENT_BYTES = 0xFFFF };
+enum { INKS = 4, MAX_SEGMENT_BYTES = 0xFFFF, MAX_SCANS = 200 };
 
 typedef struct jpeg_reader {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr handlers;
     jmp_buf on_error;
+    struct jpeg_progress_mgr progress;
     FILE *file;
+    int orientation;
     image_error *error;
 } jpeg_reader;
 
@@ -52,12 +54,36 @@ static void on_message(j_common_ptr jpeg, int level) {
     if (level < 0 && !harmless) on_error(jpeg);
 }
 
-/* XMP lives in APP1 segments too, and may come first. */
-static int find_orientation(j_decompress_ptr jpeg) {
-    int orientation = 0;
-    for (jpeg_saved_marker_ptr segment = jpeg->marker_list; segment && !orientation; segment = segment->next)
-        orientation = orientation_from_exif(segment->data, segment->data_length);
-    return orientation;
+/* A scan of a few bytes can take a pass over the whole picture. */
+static void limit_scans(j_common_ptr jpeg) {
+    jpeg_reader *reader = jpeg->client_data;
+    if (reader->jpeg.input_scan_number <= MAX_SCANS) return;
+    image_fail(reader->error, "it has too many scans: the limit is %d", MAX_SCANS);
+    longjmp(reader->on_error, 1);
+}
+
+static uint8_t next_byte(j_decompress_ptr jpeg) {
+    if (!jpeg->src->bytes_in_buffer) jpeg->src->fill_input_buffer(jpeg);
+    jpeg->src->bytes_in_buffer--;
+    return *jpeg->src->next_input_byte++;
+}
+
+/* XMP lives in APP1 segments too, and may come first. jpeg_save_markers takes the square of their number. */
+static boolean read_app1(j_decompress_ptr jpeg) {
+    jpeg_reader *reader = jpeg->client_data;
+    uint8_t segment[MAX_SEGMENT_BYTES];
+    const size_t high = next_byte(jpeg), length = high << 8 | next_byte(jpeg);
+    size_t bytes = 0;
+    while (bytes + 2 < length) segment[bytes++] = next_byte(jpeg);
+    if (!reader->orientation && bytes) reader->orientation = orientation_from_exif(segment, bytes);
+    return TRUE;
+}
+
+/* Huffman coding spends a bit or more on each block; arithmetic coding need not. */
+static size_t least_bytes(j_decompress_ptr jpeg) {
+    return jpeg->arith_code
+               ? 0
+               : (size_t)jpeg->comp_info->width_in_blocks * jpeg->comp_info->height_in_blocks / 8;
 }
 
 /* Files with Adobe's marker store 255 for no ink; the others store 0. */
@@ -92,13 +118,16 @@ static bool try_read(jpeg_reader *reader, FILE *file, stored_image *image) {
     if (setjmp(reader->on_error)) return false;
     jpeg_create_decompress(&reader->jpeg);
     jpeg_stdio_src(&reader->jpeg, file);
-    if (!image->pixels) jpeg_save_markers(&reader->jpeg, JPEG_APP0 + 1, MAX_SEGMENT_BYTES);
+    reader->progress.progress_monitor = limit_scans;
+    reader->jpeg.progress = &reader->progress;
+    if (!image->pixels) jpeg_set_marker_processor(&reader->jpeg, JPEG_APP0 + 1, read_app1);
     jpeg_read_header(&reader->jpeg, TRUE);
     if (image->pixels) {
         read_pixels(reader, image);
     } else {
         image->size = (image_size){reader->jpeg.image_width, reader->jpeg.image_height};
-        image->orientation = find_orientation(&reader->jpeg);
+        image->orientation = reader->orientation;
+        image->least_bytes = least_bytes(&reader->jpeg);
     }
     return true;
 }

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 enum { SIGNATURE_BYTES = 8, CHUNK_HEAD_BYTES = 8, CHUNK_CRC_BYTES = 4, MAX_EXIF_BYTES = 65536 };
+enum { DEFLATE_BEST_RATIO = 1032, SPARE_BYTES = 256 * 1024 };
 enum { OUTPUT_CHUNK_BYTES = 128 * 1024 };
 
 static void on_error(png_structp png, png_const_charp text) {
@@ -21,10 +22,21 @@ static void on_warning(png_structp png, png_const_charp text) { (void)png, (void
 
 /* ---- Reading ---- */
 
+typedef struct png_source {
+    FILE *file;
+    size_t allowance; /* the compressed bytes that the current row may still take */
+} png_source;
+
+/* After the last row, libpng would inflate whatever is left of the pixels' stream, and drop it. */
 static void read_bytes(png_structp png, png_bytep to, size_t bytes) {
-    FILE *file = png_get_io_ptr(png);
-    if (fread(to, 1, bytes, file) != bytes)
-        png_error(png, ferror(file) ? strerror(errno) : "the file is truncated");
+    png_source *source = png_get_io_ptr(png);
+    if (png_get_io_state(png) & PNG_IO_CHUNK_DATA &&
+        png_get_io_chunk_type(png) == png_get_uint_32((png_const_bytep) "IDAT")) {
+        if (bytes > source->allowance) png_error(png, "it holds far more pixel data than its size needs");
+        source->allowance -= bytes;
+    }
+    if (fread(to, 1, bytes, source->file) != bytes)
+        png_error(png, ferror(source->file) ? strerror(errno) : "the file is truncated");
 }
 
 static int read_exif_chunk(int file, off_t at, size_t bytes) {
@@ -52,6 +64,8 @@ static int find_orientation(int file) {
 }
 
 static void read_pixels(png_structp png, png_infop info, const stored_image *image) {
+    png_source *source = png_get_io_ptr(png);
+    const size_t row_allowance = 2 * png_get_rowbytes(png, info) + SPARE_BYTES;
     png_set_expand(png);
     png_set_strip_16(png);
     png_set_strip_alpha(png);
@@ -62,13 +76,17 @@ static void read_pixels(png_structp png, png_infop info, const stored_image *ima
     if (png_get_rowbytes(png, info) != pitch || png_get_image_height(png, info) != image->size.height)
         png_error(png, IMAGE_CHANGED_TEXT);
     for (int pass = 0; pass < passes; pass++)
-        for (size_t y = 0; y < image->size.height; y++) png_read_row(png, image->pixels + y * pitch, NULL);
+        for (size_t y = 0; y < image->size.height; y++) {
+            source->allowance = row_allowance;
+            png_read_row(png, image->pixels + y * pitch, NULL);
+        }
+    source->allowance = SIZE_MAX; /* what follows the stream is only skipped */
     png_read_end(png, NULL);
 }
 
-static bool try_read(png_structp png, png_infop info, FILE *file, stored_image *image) {
+static bool try_read(png_structp png, png_infop info, png_source *source, stored_image *image) {
     if (setjmp(png_jmpbuf(png))) return false;
-    png_set_read_fn(png, file, read_bytes);
+    png_set_read_fn(png, source, read_bytes);
     png_set_user_limits(png, PNG_UINT_31_MAX,
                         PNG_UINT_31_MAX); /* codec.c applies ours, with a clearer error */
     /* Skips, whatever their size, the chunks that do not hold pixels: gamma, profiles, text and the rest. */
@@ -79,7 +97,8 @@ static bool try_read(png_structp png, png_infop info, FILE *file, stored_image *
         read_pixels(png, info, image);
     } else {
         image->size = (image_size){png_get_image_width(png, info), png_get_image_height(png, info)};
-        image->orientation = find_orientation(fileno(file));
+        image->orientation = find_orientation(fileno(source->file));
+        image->least_bytes = png_get_rowbytes(png, info) / DEFLATE_BEST_RATIO * image->size.height;
     }
     return true;
 }
@@ -87,7 +106,8 @@ static bool try_read(png_structp png, png_infop info, FILE *file, stored_image *
 bool read_png(FILE *file, stored_image *image, image_error *error) {
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
-    const bool read = info ? try_read(png, info, file, image) : image_fail(error, "out of memory");
+    const bool read =
+        info ? try_read(png, info, &(png_source){file, SIZE_MAX}, image) : image_fail(error, "out of memory");
     png_destroy_read_struct(&png, &info, NULL);
     return read;
 }

@@ -10,6 +10,7 @@
 typedef struct stored_image {
     image_size size;
     int orientation;
+    size_t least_bytes; /* that a file of this size has, however well it is compressed */
     uint8_t *pixels;
 } stored_image;
 

@@ -31,21 +31,18 @@ typedef struct jacobi_job {
 
 static size_t grid_bytes(const jacobi_job *job) { return job->rows * job->columns * sizeof(double); }
 
-static int allocate(jacobi_job *job, size_t rows, size_t columns) {
+static int allocate(jacobi_job *job, const char *source, size_t rows, size_t columns) {
     job->rows = rows;
     job->columns = columns;
-    const size_t count = rows && columns ? rows * columns : 1;
-    job->cells = calloc(count, sizeof(double));
-    if (job->check) job->expected = calloc(count, sizeof(double));
-    if (job->cells && (job->expected || !job->check)) return CLI_OK;
-    cli_error("out of memory for a grid of %zu x %zu", rows, columns);
-    return CLI_FAILED;
+    job->cells = cli_allocate(source, rows, columns, sizeof(double));
+    if (job->cells && job->check) job->expected = cli_allocate(source, rows, columns, sizeof(double));
+    return job->cells && (job->expected || !job->check) ? CLI_OK : CLI_FAILED;
 }
 
 static int read_grid(jacobi_job *job, const char *path) {
     npy_file file;
     int code = npy_open(path, 2, &file);
-    if (!code) code = allocate(job, file.shape.sides[0], file.shape.sides[1]);
+    if (!code) code = allocate(job, path, file.shape.sides[0], file.shape.sides[1]);
     if (!code) code = npy_read(&file, job->cells);
     npy_close(&file);
     return code;
@@ -54,7 +51,7 @@ static int read_grid(jacobi_job *job, const char *path) {
 /* No two neighbouring rows are alike, so that a stale halo would show. */
 static int generate_grid(jacobi_job *job) {
     const size_t side = job->side ? job->side : DEFAULT_SIDE;
-    const int code = allocate(job, side, side);
+    const int code = allocate(job, "--size", side, side);
     for (size_t y = 0; y < side && !code; y++)
         for (size_t x = 0; x < side; x++) job->cells[y * side + x] = (double)((y * y + 3 * x) % 101) / 100;
     return code;

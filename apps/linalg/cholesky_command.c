@@ -40,7 +40,7 @@ static int check_symmetric(const char *path, matrix a) {
 
 static int load(const sample *s, matrix *a) {
     if (!s->args.operand_count) {
-        if (sample_allocate(sample_size(s), sample_size(s), a)) return CLI_FAILED;
+        if (sample_allocate("--size", sample_size(s), sample_size(s), a)) return CLI_FAILED;
         matrix_fill_definite(*a, MATRIX_LOWER);
         return CLI_OK;
     }

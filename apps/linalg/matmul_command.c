@@ -2,20 +2,26 @@
 #include "linalg.h"
 #include "sample.h"
 
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-static int load(const sample *s, matrix *a, matrix *b) {
+static int load(const sample *s, matrix *a, matrix *b, matrix *c) {
     if (!s->args.operand_count) {
         const size_t n = sample_size(s);
-        if (sample_allocate(n, n, a) || sample_allocate(n, n, b)) return CLI_FAILED;
+        if (sample_allocate("--size", n, n, a) || sample_allocate("--size", n, n, b) ||
+            sample_allocate("--size", n, n, c))
+            return CLI_FAILED;
         matrix_fill_random(*a, 1);
         matrix_fill_random(*b, 2);
         return CLI_OK;
     }
     char *const *paths = s->args.operands;
     if (sample_read(paths[0], a) || sample_read(paths[1], b)) return CLI_FAILED;
-    if (a->columns == b->rows) return CLI_OK;
+    char product[2 * PATH_MAX];
+    snprintf(product, sizeof product, "the product of %s and %s", paths[0], paths[1]);
+    if (a->columns == b->rows) return sample_allocate(product, a->rows, b->columns, c);
     return cli_error(
         "%s has shape (%zu, %zu) and %s has shape (%zu, %zu): the columns of the first must match "
         "the rows of the second",
@@ -58,8 +64,7 @@ int matmul_command(int argc, char **argv) {
                             argc, argv);
     if (code != CLI_PROCEED) return code;
     matrix a = {0}, b = {0}, c = {0}; /* only rank 0 has their values */
-    code = cli_rank() == 0 ? load(&s, &a, &b) : CLI_OK;
-    if (!code && cli_rank() == 0) code = sample_allocate(a.rows, b.columns, &c);
+    code = cli_rank() == 0 ? load(&s, &a, &b, &c) : CLI_OK;
     code = cli_share(code, (size_t *[]){&a.rows, &a.columns, &b.columns}, 3);
     b.rows = a.columns;
     c.rows = a.rows;

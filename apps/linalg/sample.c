@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     DEFAULT_SIZE = 2048,
@@ -107,17 +106,15 @@ int sample_end(sample *s, int code) {
     return code;
 }
 
-int sample_allocate(size_t rows, size_t columns, matrix *m) {
-    *m = (matrix){.rows = rows, .columns = columns};
-    if (!columns || rows <= SIZE_MAX / sizeof *m->at / columns)
-        m->at = calloc(rows * columns + 1, sizeof *m->at);
-    return m->at ? CLI_OK : cli_error("out of memory for a matrix of %zu x %zu", rows, columns);
+int sample_allocate(const char *source, size_t rows, size_t columns, matrix *m) {
+    *m = (matrix){.at = cli_allocate(source, rows, columns, sizeof *m->at), .rows = rows, .columns = columns};
+    return m->at ? CLI_OK : CLI_FAILED;
 }
 
 int sample_read(const char *path, matrix *m) {
     npy_file file;
     if (npy_open(path, 2, &file)) return CLI_FAILED;
-    int code = sample_allocate(file.shape.sides[0], file.shape.sides[1], m);
+    int code = sample_allocate(path, file.shape.sides[0], file.shape.sides[1], m);
     if (!code) code = npy_read(&file, m->at);
     npy_close(&file);
     return code;

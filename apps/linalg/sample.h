@@ -30,7 +30,7 @@ int sample_conclude(const sample *s, matrix result);
 int sample_end(sample *s, int code);
 
 /* The caller frees `m->at`, also after a failure. */
-int sample_allocate(size_t rows, size_t columns, matrix *m);
+int sample_allocate(const char *source, size_t rows, size_t columns, matrix *m);
 int sample_read(const char *path, matrix *m);
 
 #endif

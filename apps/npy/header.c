@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 
 enum { MAGIC_BYTES = 6, MAX_HEADER_BYTES = 1 << 20 };
+/* No data bounds the sides of an empty array, yet a sample may need a vector of that length. */
+enum { MAX_EMPTY_SIDE = 1 << 26 };
+static const size_t MAX_VALUES = (size_t)1 << 40;
 
 typedef struct span {
     const char *start;
@@ -132,7 +135,8 @@ static int read_header(npy_file *file) {
     size_t length = 0;
     for (size_t i = 0; i < sizeof length_bytes; i++) length |= (size_t)length_bytes[i] << 8 * i;
     if (length > MAX_HEADER_BYTES)
-        return cli_error("%s: its header claims to be %zu bytes long", file->path, length);
+        return cli_error("%s: its header claims to be %zu bytes long, and the limit is 1 MiB", file->path,
+                         length);
 
     char *dict = calloc(length + 1, 1);
     if (!dict) return cli_error("%s: out of memory", file->path);
@@ -146,14 +150,24 @@ static int read_header(npy_file *file) {
     return code;
 }
 
+static bool has_side_of_zero(const npy_shape *shape) {
+    for (size_t i = 0; i < shape->rank; i++)
+        if (!shape->sides[i]) return true;
+    return false;
+}
+
 static int check_size(npy_file *file) {
     const npy_shape *shape = &file->shape;
-    size_t widest_bytes = sizeof(long double); /* counts no side of 0, so any product of sides is safe */
+    const bool is_empty = has_side_of_zero(shape);
+    size_t product = 1; /* counts no side of 0, so any product of sides is safe */
     file->count = 1;
     for (size_t i = 0; i < shape->rank; i++) {
-        if (shape->sides[i] && __builtin_mul_overflow(widest_bytes, shape->sides[i], &widest_bytes))
-            return cli_error("%s: its header claims the shape %s, which is too large for any file",
-                             file->path, npy_describe_shape(shape).text);
+        const size_t side = shape->sides[i] ? shape->sides[i] : 1;
+        if (side > MAX_VALUES / product || (is_empty && side > MAX_EMPTY_SIDE))
+            return cli_error("%s: its header claims the shape %s, which is too large: the limit is %s",
+                             file->path, npy_describe_shape(shape).text,
+                             is_empty ? "2^26 for a side of an empty array" : "2^40 values");
+        product *= side;
         file->count *= shape->sides[i];
     }
     struct stat status;

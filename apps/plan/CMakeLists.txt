@@ -1,6 +1,7 @@
 # The planner without its reader, so that the tests can also link it as a build that lacks Graphviz.
-add_library(heddle_plan OBJECT allocate.c dot_text.c dot_values.c graph.c model.c plan.c program.c program_steps.c
-                               report_json.c report_text.c report_words.c schedule.c schedule_buffers.c schedule_waits.c)
+add_library(heddle_plan OBJECT allocate.c dot_limits.c dot_text.c dot_values.c graph.c model.c plan.c program.c
+                               program_steps.c report_json.c report_text.c report_words.c schedule.c schedule_buffers.c
+                               schedule_waits.c)
 target_link_libraries(heddle_plan PUBLIC heddle_cli_shared)
 target_link_libraries(heddle_cli PRIVATE heddle_plan)
 

@@ -14,18 +14,57 @@
 #define CGRAPH_FUNCTIONS(X) \
     X(agread) X(agclose) X(agseterr) X(agerrors) X(aglasterr) X(agisdirected) X(agnameof) X(agget) X(aghtmlstr) \
     X(agnnodes) X(agnedges) X(agfstnode) X(aglstnode) X(agnxtnode) X(agfstout) X(agnxtout) X(agfstsubg) \
-    X(agnxtsubg) X(agparent)
+    X(agnxtsubg) X(agparent) X(AgDefaultDisc)
 /* clang-format on */
 #define MEMBER(name) __typeof__(name) *(name);
 #define LOAD(name) &&(cgraph.name = (__typeof__(name) *)dlsym(library, #name))
 
-enum { MOST_NODES_IN_A_STATEMENT = 2500 };
+enum { MOST_NODES_IN_A_STATEMENT = 2500, MOST_OF_A_KIND = 1000000 };
 
 static struct { CGRAPH_FUNCTIONS(MEMBER) } cgraph;
 
 static bool load_cgraph(void) {
     void *library = dlopen(CGRAPH_LIBRARY, RTLD_NOW);
     return library CGRAPH_FUNCTIONS(LOAD);
+}
+
+/* What the file has made so far. A short one can make much: {a b c} -> {d e f} is nine edges. */
+static struct {
+    const char *file;
+    size_t graphs, nodes, edges, value_bytes;
+} made;
+
+/* cgraph has no way to stop parsing, so this ends the process. */
+static void add_up(size_t *total, size_t more, size_t most, const char *what) {
+    *total += more;
+    if (*total > most) exit(cli_error("%s: too large: the limit is %zu %s", made.file, most, what));
+}
+
+static void count_object(void *state, int kind, void *object) {
+    if (kind == AGRAPH)
+        add_up(&made.graphs, 1, MOST_OF_A_KIND, "graphs and subgraphs");
+    else if (kind == AGNODE)
+        add_up(&made.nodes, 1, MOST_OF_A_KIND, "nodes");
+    else
+        add_up(&made.edges, 1, MOST_OF_A_KIND, "edges");
+    cgraph.AgDefaultDisc->id->idregister(state, kind, object);
+}
+
+static const char *counted(const char *value) {
+    add_up(&made.value_bytes, strlen(value), DOT_MOST_VALUE_BYTES,
+           "bytes in the labels and values of all nodes and edges");
+    return value;
+}
+
+/* The graphs keep pointers to it. */
+static Agdisc_t *counting_discipline(void) {
+    static Agiddisc_t ids;
+    static Agdisc_t discipline;
+    discipline = *cgraph.AgDefaultDisc;
+    ids = *discipline.id;
+    ids.idregister = count_object;
+    discipline.id = &ids;
+    return &discipline;
 }
 
 /* cgraph's parser runs out of stack in a long statement, and calls that a syntax error. */
@@ -60,7 +99,7 @@ static Agraph_t *choose_graph(FILE *in, const char *text, const char *file, cons
     if (which) (void)cli_parse_number(which, strlen(which), 1, SIZE_MAX, &number);
     Agraph_t *chosen = NULL;
     cgraph.agseterr(AGMAX); /* keeps its messages for aglasterr */
-    for (Agraph_t *each; (each = cgraph.agread(in, NULL));) {
+    for (Agraph_t *each; (each = cgraph.agread(in, counting_discipline()));) {
         const bool is_wanted =
             ++count == number || (which && !number && !strcmp(cgraph.agnameof(each), which));
         if (is_wanted && !chosen)
@@ -84,7 +123,7 @@ static Agraph_t *choose_graph(FILE *in, const char *text, const char *file, cons
 
 static const char *attribute(void *object, char *name) {
     const char *value = cgraph.agget(object, name);
-    return value ? value : "";
+    return value ? counted(value) : "";
 }
 
 /* What is known of a node, by its AGSEQ. */
@@ -116,8 +155,9 @@ static int add_node(task_graph *graph, Agraph_t *root, Agnode_t *node, node_note
     graph_node *added = &graph->nodes[notes->index];
     char *label = cgraph.agget(node, "label");
     added->id = plan_format("%s", cgraph.agnameof(node));
-    added->name = dot_label_text(label ? label : "", label && *label && cgraph.aghtmlstr(label), added->id,
-                                 cgraph.agnameof(root));
+    added->name = dot_label_text(label ? counted(label) : "", label && *label && cgraph.aghtmlstr(label),
+                                 added->id, cgraph.agnameof(root));
+    counted(added->name);
     added->cost_us = cost_us;
     const char *cost = attribute(node, "cost"), *device = attribute(node, "device");
     if (!*device && notes->placed_by) device = attribute(notes->placed_by, "device");
@@ -167,7 +207,11 @@ int dot_read(const dot_request *request, task_graph *graph) {
         return cli_error("reading DOT files needs Graphviz's %s: install the package graphviz",
                          CGRAPH_LIBRARY);
     char *text = dot_load_text(request->path, graph->file);
-    if (!text) return CLI_FAILED;
+    if (!text || dot_check_limits(text, graph->file)) {
+        free(text);
+        return CLI_FAILED;
+    }
+    made.file = graph->file;
     char *ended = plan_format("%s\n", text); /* a last comment ends, and the stream is never empty */
     FILE *in = fmemopen(ended, strlen(ended), "r");
     if (!in) cli_error("out of memory");

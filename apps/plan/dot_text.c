@@ -16,7 +16,7 @@ typedef struct block {
 static char *read_all(FILE *in, size_t *length) {
     block *blocks = NULL;
     *length = 0;
-    for (size_t count = 0; *length == count * sizeof *blocks; count++) {
+    for (size_t count = 0; *length == count * sizeof *blocks && *length <= DOT_MOST_BYTES; count++) {
         blocks = plan_grow(blocks, count, sizeof *blocks);
         *length += fread(&blocks[count], 1, sizeof *blocks, in);
     }
@@ -67,6 +67,8 @@ char *dot_load_text(const char *path, const char *shown_as) {
     char *bytes = read_all(in, &length), *text = NULL;
     if (ferror(in))
         cli_error("%s: cannot read the file: %s", shown_as, strerror(errno));
+    else if (length > DOT_MOST_BYTES)
+        cli_error("%s: too large: the limit is %d MiB of DOT", shown_as, DOT_MOST_BYTES >> 20);
     else if ((text = decode_any(bytes, length)))
         drop_mark_and_returns(text);
     else

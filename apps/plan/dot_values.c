@@ -135,7 +135,7 @@ static size_t take_escape(builder *to, const char *at, const char *node_id, cons
 
 char *dot_label_text(const char *label, bool is_html, const char *node_id, const char *graph_id) {
     builder shown = {0};
-    for (const char *at = label; *at;) {
+    for (const char *at = label; *at && shown.length <= DOT_MOST_VALUE_BYTES;) {
         if (*at == '&') {
             at += take_entity(&shown, at);
         } else if (is_html && *at == '<') {

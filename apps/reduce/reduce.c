@@ -21,18 +21,16 @@ typedef struct reduce_job {
     bool differs;
 } reduce_job;
 
-static int allocate(reduce_job *job, size_t count) {
+static int allocate(reduce_job *job, const char *source, size_t count) {
     job->count = count;
-    job->values = calloc(count ? count : 1, sizeof *job->values);
-    if (job->values) return CLI_OK;
-    cli_error("out of memory for %zu values", count);
-    return CLI_FAILED;
+    job->values = cli_allocate(source, count, 1, sizeof *job->values);
+    return job->values ? CLI_OK : CLI_FAILED;
 }
 
 static int read_values(reduce_job *job, const char *path) {
     npy_file file;
     int code = npy_open(path, NPY_ANY_RANK, &file);
-    if (!code) code = allocate(job, file.count);
+    if (!code) code = allocate(job, path, file.count);
     if (!code) code = npy_read(&file, job->values);
     npy_close(&file);
     return code;
@@ -40,7 +38,7 @@ static int read_values(reduce_job *job, const char *path) {
 
 /* 1 - 1/2 + 1/3 - ..., whose sum tends to ln 2 and whose rounding depends on the order. */
 static int generate_values(reduce_job *job) {
-    const int code = allocate(job, job->count ? job->count : DEFAULT_COUNT);
+    const int code = allocate(job, "--size", job->count ? job->count : DEFAULT_COUNT);
     for (size_t i = 0; i < job->count && !code; i++) job->values[i] = (i % 2 ? -1.0 : 1.0) / (double)(i + 1);
     return code;
 }

@@ -67,3 +67,18 @@ add_executable(linalg_residual linalg_residual.c)
 target_link_libraries(linalg_residual PRIVATE heddle_linalg)
 add_test(NAME apps.linalg_residual COMMAND linalg_residual)
 set_tests_properties(apps.linalg_residual PROPERTIES LABELS "apps;linalg")
+
+# A sanitizer needs the whole address space, and to be loaded first.
+if(NOT HEDDLE_SANITIZE)
+  heddle_command_test(limits heddle_cli "apps")
+  add_library(interruption MODULE interruption.c)
+  target_compile_definitions(interruption PRIVATE _GNU_SOURCE)
+  target_link_libraries(interruption PRIVATE ${CMAKE_DL_LIBS})
+  set(outputs "${HEDDLE_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_outputs.py" $<TARGET_FILE:heddle_cli>
+              $<TARGET_FILE:interruption>)
+  add_test(NAME apps.outputs COMMAND ${outputs} Outputs)
+  set_tests_properties(apps.outputs PROPERTIES LABELS apps TIMEOUT 600)
+  if(HEDDLE_HAVE_MPI)
+    heddle_mpi_test(NAME mpi.outputs TCP LABELS apps COMMAND ${outputs} Ranks)
+  endif()
+endif()

@@ -161,7 +161,7 @@ class Outputs(CommandTest):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             with subprocess.Popen([HEDDLE, *self.folder_words()], env=environment(),
                                   preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
-                while process.poll() is None and {name[-4:] for name in self.written()} != {".png", ".tmp"}:
+                while process.poll() is None and not self.written():
                     time.sleep(0.001)
                 process.send_signal(number)
             self.assertEqual(process.returncode, -number)

@@ -1,0 +1,181 @@
+"""However a write ends, nothing unfinished stays behind and an earlier output is kept.
+
+Run as: python3 test_outputs.py PATH_OF_HEDDLE PATH_OF_INTERRUPTION_LIBRARY Outputs|Ranks
+"""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+import unittest
+from typing import Any, Iterator, Optional
+
+from samples import noise, png
+from support import HEDDLE, CommandTest, environment, heddle
+
+INTERRUPTION = os.path.abspath(sys.argv.pop(1))
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+NAMED = {"REFUSE_NAMELESS": "1"}
+JACOBI = "run jacobi --size 20 --iters 2"
+# Each writes the file out/NAME.
+WRITERS = {
+    "v.npy": f"{JACOBI} -o out/v.npy",
+    "m.png": "run tasks --size 64 -o out/m.png",
+    "a.png": "run image in out",
+    "s.f32": "run signal --size 9000 -o out/s.f32",
+    "t.json": f"{JACOBI} --trace out/t.json",
+    "t.dot": f"{JACOBI} --trace out/t.dot",
+    "t.html": f"{JACOBI} --trace out/t.html",
+    "l.json": "learn 1 --trace out/l.json",
+    "p.cu": "plan g.dot --emit out/p.cu",
+    "p.html": "plan g.dot --trace out/p.html",
+    "s.svg": "bench scaling --size 20 --iters 1 --runs 1 --plot out/s.svg",
+    "lesson1.c": "learn 1 --init out",
+}
+OPTIONAL = {"m.png": "libpng", "a.png": "libpng", "p.cu": "Graphviz", "p.html": "Graphviz"}
+
+
+def default_signals() -> None:
+    for number in SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+
+
+class OutputTest(CommandTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.outputs.mkdir()
+        self.add({"a.png": png(noise(20, 20))})
+        (self.root / "g.dot").write_text("digraph { a -> b }")
+
+    def start_over(self, name: str) -> dict[str, bytes]:
+        for path in self.outputs.iterdir():
+            path.unlink()
+        if name != "lesson1.c":  # which is never replaced
+            (self.outputs / name).write_bytes(b"earlier")
+        return self.contents()
+
+    def contents(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in self.outputs.iterdir()}
+
+    def settings(self, number: Optional[int] = None, **more: str) -> dict[str, str]:
+        interrupt = {"INTERRUPT_IN": str(self.outputs.resolve()), "INTERRUPT_WITH": str(int(number))} if number else {}
+        return {"LD_PRELOAD": INTERRUPTION, "HEDDLE_DEVICES": "host:1", **interrupt, **more}
+
+    def has_nameless_files(self) -> bool:
+        try:
+            os.close(os.open(self.outputs, os.O_WRONLY | os.O_TMPFILE))
+        except OSError:
+            return False
+        return True
+
+
+class Outputs(OutputTest):
+    def run_words(self, words: str, env: dict[str, str], **options: Any) -> subprocess.CompletedProcess:
+        return heddle(*words.split(), env=env, **{"cwd": self.root, "preexec_fn": default_signals, **options})
+
+    def writers(self) -> Iterator[tuple[str, str]]:
+        for name, words in WRITERS.items():
+            if name not in OPTIONAL or OPTIONAL[name] not in self.run_words(words, self.settings()).stderr:
+                yield name, words
+
+    def test_a_signal_while_writing(self) -> None:
+        ways = [(number, NAMED) for number in SIGNALS] + [(signal.SIGINT, {})]
+        ways += [(signal.SIGKILL, {})] * self.has_nameless_files()
+        for name, words in self.writers():
+            for number, more in ways:
+                with self.subTest(words=words, signal=number, **more):
+                    before = self.start_over(name)
+                    result = self.run_words(words, self.settings(number, **more))
+                    self.assertEqual((result.returncode, self.contents()), (-number, before), result.stderr)
+
+    def test_a_signal_while_the_library_writes_its_trace(self) -> None:
+        before = self.start_over("t.json")
+        result = self.run_words(JACOBI, self.settings(signal.SIGTERM, HEDDLE_TRACE="out/t.json", **NAMED))
+        self.assertEqual((result.returncode, self.contents()), (-signal.SIGTERM, before))
+
+    def test_a_write_that_fails(self) -> None:
+        for name, words in self.writers():
+            for more in ({}, NAMED):
+                with self.subTest(words=words, **more):
+                    before = self.start_over(name)
+                    result = self.run_words(words, self.settings(**more),
+                                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)))
+                    self.assertEqual((result.returncode, self.contents()), (1, before), result.stderr)
+                    self.assertRegex(result.stderr, f"out/{name}.*File too large")
+
+    def test_a_replaced_file_keeps_its_permissions(self) -> None:
+        for name, words in self.writers():
+            for more in ({}, NAMED):
+                with self.subTest(words=words, **more):
+                    if self.start_over(name):
+                        (self.outputs / name).chmod(0o600)
+                    mode = 0o600 if self.written() else 0o644
+                    self.expect(0, *words.split(), env=self.settings(**more), cwd=self.root, umask=0o022)
+                    self.assertEqual((self.written(), (self.outputs / name).stat().st_mode & 0o777), ([name], mode))
+                    self.assertGreater(len(self.contents()[name]), 50)
+
+    def test_a_trace_replaces_neither_a_link_nor_a_pipe(self) -> None:
+        self.start_over("t.dot")
+        (self.root / "link.dot").symlink_to("out/t.dot")
+        os.mkfifo(self.root / "pipe.dot")
+        self.assertEqual(self.run_words(f"{JACOBI} --trace link.dot", self.settings()).returncode, 0)
+        self.assertIn(b"digraph", self.contents()["t.dot"])
+        self.assertIn("not a regular file", self.run_words(f"{JACOBI} --trace pipe.dot", self.settings()).stderr)
+        self.assertTrue((self.root / "link.dot").is_symlink() and (self.root / "pipe.dot").is_fifo())
+
+    def test_results_that_nobody_takes(self) -> None:
+        reader, writer = os.pipe()
+        os.close(reader)
+        before = self.start_over("s.svg")
+        with open("/dev/full", "wb") as full, open(writer, "wb") as closed:
+            for words in ("devices", "--help", JACOBI, "run reduce --size 9 --json", "learn 1", "learn --header",
+                          WRITERS["s.svg"], "run signal --size 99 -o -"):
+                for stdout, cause in ((full, "No space left"), (closed, "closed the pipe")):
+                    with self.subTest(words=words, cause=cause):
+                        result = self.run_words(words, self.settings(), stdout=stdout)
+                        self.assertEqual((result.returncode, self.contents()), (1, before))
+                        self.assertRegex(result.stderr, f"^heddle: .*standard output.*{cause}.*\n$")
+            result = self.run_words(f"{JACOBI} -o /dev/stdout", self.settings(), stdout=closed)
+            self.assertEqual(result.returncode, 1)
+            self.assertIn("/dev/stdout: cannot write the file: Broken pipe", result.stderr)
+
+    def test_ctrl_c_while_an_exercise_is_compiled(self) -> None:
+        compiler, began = self.root / "slow-cc", self.root / "began"
+        compiler.write_text("#!/bin/sh\n: >began\nexec sleep 600\n")
+        compiler.chmod(0o755)
+        self.expect(0, "learn", 1, "--init", cwd=self.root)
+        with subprocess.Popen([HEDDLE, "learn", "1", "--check"], cwd=self.root, stderr=subprocess.PIPE,
+                              env=environment(CC=str(compiler), TMPDIR=str(self.outputs)),
+                              start_new_session=True, preexec_fn=default_signals) as process:
+            while process.poll() is None and not began.exists():
+                time.sleep(0.01)
+            self.assertEqual(len(self.written()), 1)
+            os.killpg(process.pid, signal.SIGINT)
+            process.communicate(timeout=200)  # the compiler holds the pipe until it has ended too
+        self.assertEqual((process.returncode, self.written()), (-signal.SIGINT, []))
+
+
+class Ranks(OutputTest):
+    def test_a_signal_or_a_failed_write_on_two_ranks(self) -> None:
+        # MPI's own files are subject to the limit too, unless the ranks meet by TCP.
+        ways = [(self.settings(signal.SIGTERM, **NAMED), ""), (self.settings(), "trap '' XFSZ; ulimit -f 1;")]
+        ways += [(self.settings(signal.SIGKILL), "")] * self.has_nameless_files()
+        for name in ("v.npy", "t.html"):
+            for settings, limit in ways:
+                with self.subTest(name=name, limit=limit, **settings):
+                    before = self.start_over(name)
+                    result = subprocess.run(
+                        [os.environ["HEDDLE_MPIEXEC"], "-n", "2", "sh", "-c", f'{limit} exec env "$@"', "sh",
+                         *map("=".join, settings.items()), HEDDLE, *WRITERS[name].split()],
+                        env=environment(OMPI_MCA_odls_base_sigkill_timeout="0"), cwd=self.root,
+                        capture_output=True, text=True, timeout=200, check=False)
+                    self.assertEqual(self.contents(), before)
+                    self.assertEqual(result.returncode, 1 if limit else 128 + int(settings["INTERRUPT_WITH"]), result.stderr)
+                    if limit:
+                        self.assertRegex(result.stderr, f"out/{name}.*File too large")
+
+
+if __name__ == "__main__":
+    unittest.main()
