@@ -10,7 +10,7 @@ find_package(MPI 3.0 QUIET COMPONENTS C)
 set(HEDDLE_HAVE_MPI ${MPI_C_FOUND})
 heddle_optional("MPI" HEDDLE_HAVE_MPI "install libopenmpi-dev and openmpi-bin")
 
-# Open MPI's settings, which other MPIs ignore: any user, more ranks than cores, and no way off this machine.
+# Settings of Open MPI and of MPICH: any user, more ranks than cores, and no way off this machine.
 set(HEDDLE_MPI_TEST_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -24,6 +24,9 @@ set(HEDDLE_MPI_TEST_ENVIRONMENT
     OMPI_MCA_btl_vader_single_copy_mechanism=none
     OMPI_MCA_btl_tcp_if_include=lo
     OMPI_MCA_oob_tcp_if_include=lo
+    HYDRA_LAUNCHER=fork
+    HYDRA_IFACE=lo
+    UCX_TLS=self,sm
     HWLOC_COMPONENTS=-gl)
 
 # heddle_mpi_test(NAME name [RANKS n] [TCP] [LABELS label...] COMMAND program argument...)

@@ -34,13 +34,14 @@ static void barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not follow `begun`. */
 static void swap(const mpi_swap *swaps, size_t count) {
     MPI_Request requests[2 * MPI_MODULE_MAX_SWAPS];
+    MPI_Status unread[2 * MPI_MODULE_MAX_SWAPS]; /* GCC warns of MPICH's MPI_STATUSES_IGNORE */
     int begun = 0;
     for (const mpi_swap *s = swaps; s < swaps + count; s++)
         if (s->in) MPI_Irecv(s->in, (int)s->bytes, MPI_BYTE, s->rank, 0, MPI_COMM_WORLD, &requests[begun++]);
     for (const mpi_swap *s = swaps; s < swaps + count; s++)
         if (s->out)
             MPI_Isend(s->out, (int)s->bytes, MPI_BYTE, s->rank, 0, MPI_COMM_WORLD, &requests[begun++]);
-    MPI_Waitall(begun, requests, MPI_STATUSES_IGNORE);
+    MPI_Waitall(begun, requests, unread);
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 

@@ -19,10 +19,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Called on every rank of `comm`, in place of hd_create; if it fails on one, it fails on all. The runtime
- * talks on a duplicate of `comm` from a thread of its own, so MPI needs MPI_THREAD_MULTIPLE. Call hd_destroy
- * before MPI_Finalize. HEDDLE_MPI_DEVICE_MEMORY=0 or 1 overrides MPI's word on whether it takes device
- * pointers. */
+/* Called on every rank of `comm`, in place of hd_create; if it fails on one, it fails on all, and sets no
+ * `*rt`. HEDDLE_MPI_DEVICE_MEMORY=0 or 1 overrides MPI's word on whether it takes device pointers.
+ *
+ * Errors: those of hd_create. HD_ERR_INVALID if MPI is not running or lacks MPI_THREAD_MULTIPLE, for a null
+ * communicator or an intercommunicator, for another value of that variable, or if the ranks have different
+ * numbers of devices. HD_ERR_DEVICE if MPI fails; a failure on `comm` itself goes to its error handler first.
+ *
+ * Ownership: `comm` stays the caller's, who may free it at once. The runtime has a communicator of its own,
+ * with none of its hints or attributes. Every rank ends the runtime with hd_destroy, before MPI_Finalize.
+ *
+ * Threads: any, but as with MPI's collectives, no other may be in one on `comm` meanwhile. The runtime calls
+ * MPI from a thread of its own, and the program may go on using MPI from any. */
 static inline hd_status hd_mpi_create(MPI_Comm comm, const hd_config *config, hd_runtime **rt);
 
 /* ---- The rest is its implementation: an hd_messenger whose context is the bytes of a communicator. ---- */
@@ -127,7 +135,10 @@ static inline void hd_mpi_close_nothing(void *context) { (void)context; }
 static inline int hd_mpi_takes_device_memory(void) {
     const char *given = getenv("HEDDLE_MPI_DEVICE_MEMORY");
     if (given && *given) return strcmp(given, "0") == 0 ? 0 : strcmp(given, "1") == 0 ? 1 : -1;
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA) /* Open MPI, MPICH */
+#if defined(MPIX_GPU_SUPPORT_CUDA) /* MPICH, whose MPIX_Query_cuda_support may abort before 4.0 */
+    int is_aware = 0;
+    return MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &is_aware) == MPI_SUCCESS && is_aware;
+#elif defined(MPIX_CUDA_AWARE_SUPPORT) /* Open MPI */
     return MPIX_Query_cuda_support() == 1;
 #else
     return 0;
@@ -163,7 +174,8 @@ static inline int hd_mpi_open(MPI_Comm comm, hd_messenger *messenger) {
     int level = MPI_THREAD_SINGLE;
     int code = hd_mpi_check(comm);
     if (!code) code = MPI_Query_thread(&level);
-    if (!code) code = MPI_Comm_dup(comm, &own);
+    /* Before MPI 4, a duplicate would inherit hints such as that messages may overtake each other. */
+    if (!code) code = MPI_Comm_split(comm, 0, 0, &own);
     if (code) return code;
     memcpy(&messenger->context, &own, sizeof own);
 

@@ -23,6 +23,36 @@ TEST(too_low_a_thread_level_on_one_rank_is_refused_on_all) {
     ERROR_NAMES("MPI_COMM_NULL");
 }
 
+TEST(heddles_communicator_has_none_of_the_callers_hints_or_attributes) {
+    static const char overtaking[] = "mpi_assert_allow_overtaking";
+    MPI_Info hints = MPI_INFO_NULL;
+    MPI_Comm given = MPI_COMM_NULL;
+    int key = MPI_KEYVAL_INVALID;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, overtaking, "true");
+    MPI_Comm_dup_with_info(MPI_COMM_WORLD, hints, &given);
+    MPI_Info_free(&hints);
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+    MPI_Comm_set_attr(given, key, &key);
+
+    int refusal = 0;
+    const hd_messenger messenger = hd_mpi_messenger(given, &refusal);
+    assert_int_equal(refusal, 0);
+    assert_int_equal(messenger.rank, hd_rank(t->rt));
+    char value[8] = "false";
+    void *attribute = NULL;
+    int is_set = 0;
+    MPI_Comm_get_info(hd_mpi_comm(messenger.context), &hints);
+    MPI_Info_get(hints, overtaking, sizeof value - 1, value, &is_set);
+    MPI_Comm_get_attr(hd_mpi_comm(messenger.context), key, (void *)&attribute, &is_set);
+    messenger.close(messenger.context);
+    MPI_Info_free(&hints);
+    MPI_Comm_free(&given);
+    MPI_Comm_free_keyval(&key);
+    assert_string_equal(value, "false");
+    assert_false(is_set);
+}
+
 /* Each rank in turn adds its number, and one. */
 static void pass_round(const fixture *t, hd_data token) {
     for (int rank = 0; rank < ranks_of(t); rank++) {
