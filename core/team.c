@@ -60,9 +60,7 @@ static hd_status read_config(hd_config *config, const hd_config *given, size_t s
         return error_set(HD_ERR_UNSUPPORTED, "hd_config has unknown flags");
     if (!config->devices || !*config->devices) config->devices = setting("HEDDLE_DEVICES");
     if (!config->devices) config->devices = "auto";
-    if (!config->host_threads)
-        config->host_threads =
-            config->model ? MODELLED_HOST_THREADS : (uint32_t)max_size(available_cores(), 2);
+    if (!config->host_threads && config->model) config->host_threads = MODELLED_HOST_THREADS;
     if (!config->window) config->window = DEFAULT_WINDOW;
     return read_shuffle_seed(&config->shuffle);
 }
@@ -77,9 +75,8 @@ static void init_team(hd_team *team, const hd_config *config) {
     pthread_mutexattr_settype(&spinning, PTHREAD_MUTEX_ADAPTIVE_NP);
     pthread_mutex_init(&team->lock, &spinning);
     pthread_mutexattr_destroy(&spinning);
-    thread_pool_init(&team->task_pool, team, "host", config->host_threads);
-    thread_pool_init(&team->copy_pool, team, "copy",
-                     min_size(max_size(available_cores() * 3 / 4, 2), MOST_COPY_THREADS));
+    thread_pool_init(&team->task_pool, team, "host");
+    thread_pool_init(&team->copy_pool, team, "copy");
     memory_pool_init(&team->host_memory, team, HD_HOST, BUSY_BLOCKS);
     memory_pool_init(&team->managed_memory, team, HD_HOST, BUSY_BLOCKS);
     team->managed_memory.kind = HD_MEMORY_MANAGED;
@@ -98,6 +95,7 @@ device *team_add_device(hd_team *team, const backend *kind, hd_status *status) {
     added->backend = kind;
     added->task_streams = kind->task_streams;
     added->number = team->device_count++;
+    thread_pool_init(&added->offload_pool, team, "offload");
     memory_pool_init(&added->memory, team, added->number, BUSY_BLOCKS);
     for (size_t way = 0; way < DIRECTIONS; way++) {
         memory_pool_init(&added->staging[way], team, HD_HOST, BUSY_STAGING_BLOCKS);
@@ -119,7 +117,11 @@ void team_fit_to_devices(hd_team *team) {
         if (!team->pinner || (each->backend->is_cuda && !team->pinner->backend->is_cuda)) team->pinner = each;
         busy_threads += each->backend->is_cuda ? 1 : 1 + each->task_streams;
     }
-    team->spin_ns = busy_threads <= available_cores() ? SPIN_NS : 0;
+    team->core_count = available_cores();
+    team->spin_ns = busy_threads <= team->core_count ? SPIN_NS : 0;
+    if (!team->config.host_threads) team->config.host_threads = (uint32_t)max_size(team->core_count, 2);
+    team->task_pool.limit = team->config.host_threads;
+    team->copy_pool.limit = min_size(max_size(team->core_count * 3 / 4, 2), MOST_COPY_THREADS);
 }
 
 hd_status hd_team_create_sized(const hd_config *config, size_t size, hd_team **team) {
@@ -141,9 +143,6 @@ hd_status team_create(const hd_config *config, size_t size, neighbours on_machin
     made->config.model = NULL;
     if (!status) status = team_start(made, filled.devices);
     if (!status) status = model_check_devices(made);
-    /* On this thread, as a pool takes its creator's cores. */
-    for (int number = 0; number < made->device_count; number++)
-        thread_pool_init(&made->devices[number]->offload_pool, made, "offload", 1);
     if (!status) status = thread_pool_start(&made->task_pool);
     if (!status) status = thread_pool_start(&made->copy_pool);
     if (status)

@@ -76,6 +76,9 @@ struct hd_team {
     struct peer_link *links; /* one for each ordered pair of devices */
     device *pinner;          /* whose backend allocates pinned memory */
     int64_t spin_ns;         /* before a thread sleeps; 0 where cores are scarce */
+    cpu_set_t cores;         /* that its threads may use; empty if Linux does not tell */
+    size_t core_count;
+    bool openmp_binds;
     neighbours neighbours;
     char host_label[32]; /* for messages */
     int64_t born_ns;
@@ -98,8 +101,8 @@ struct hd_team {
     /* One waiting thread sleeps on this bell, and retires and binds for threads that are busy launching. */
     _Alignas(CACHE_LINE) bell steward_door;
     atomic_bool has_steward;
-    /* Unfinished launches of many small tasks, and waits by hand for a GPU. Waking a thread takes as long as a
-     * thousand such tasks, so while there are any, threads spin for longer. */
+    /* Unfinished launches of many small tasks, and waits by hand for a GPU. Waking a thread takes as long as
+     * a thousand such tasks, so while there are any, threads spin for longer. */
     atomic_size_t pressing_ops;
 
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
@@ -132,6 +135,8 @@ hd_status team_create(const hd_config *config, size_t size, neighbours on_machin
 device *team_add_device(hd_team *team, const backend *kind, hd_status *status);
 /* Sets what depends on the devices found. */
 void team_fit_to_devices(hd_team *team);
+/* At the start of each of the team's threads. It gets all of the team's cores, whichever its starter had. */
+void team_unbind_thread(const hd_team *team);
 /* Starts the OpenMP team and returns once its devices are open. */
 hd_status team_start(hd_team *team, const char *spec_text);
 void team_stop(hd_team *team);

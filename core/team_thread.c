@@ -57,20 +57,52 @@ static void close_device(worker *self, device *target) {
     memory_pool_close(&target->memory);
 }
 
+static void take_cores(const hd_team *team) {
+    (void)sched_setaffinity(0, sizeof team->cores, &team->cores); /* a refusal costs only speed */
+}
+
+void team_unbind_thread(const hd_team *team) {
+    if (!team->openmp_binds) {
+        take_cores(team);
+        return;
+    }
+    /* OpenMP binds a thread once, at its first region, and libgomp binds all to the first place. */
+#pragma omp parallel num_threads(1)
+    take_cores(team);
+}
+
+/* Where OpenMP binds threads, the creator has been left with one place, but the process has them all. This
+ * asks on the team's thread, since libomp changes the affinity of whichever thread asks. */
+static void find_cores(hd_team *team) {
+    if (sched_getaffinity(0, sizeof team->cores, &team->cores)) CPU_ZERO(&team->cores);
+    team->openmp_binds = omp_get_proc_bind() != omp_proc_bind_false && omp_get_num_places() > 0;
+    if (!team->openmp_binds) return;
+    CPU_ZERO(&team->cores);
+    for (int place = 0; place < omp_get_num_places(); place++) {
+        int cores[CPU_SETSIZE];
+        const int count = omp_get_place_num_procs(place);
+        if (count > CPU_SETSIZE) continue;
+        omp_get_place_proc_ids(place, cores);
+        for (int i = 0; i < count; i++) CPU_SET((size_t)cores[i], &team->cores);
+    }
+    team_unbind_thread(team);
+}
+
 /* A thread that serves several GPUs may run near any of them. */
 static void bind_near_gpus(const hd_team *team, size_t first, size_t step) {
     cpu_set_t near;
     CPU_ZERO(&near);
     for (size_t i = first; i < (size_t)team->device_count; i += step)
         if (team->devices[i]->site) CPU_OR(&near, &near, &team->devices[i]->site->near_cores);
+    take_cores(team);
     thread_bind_within(&near);
 }
 
-static void run_worker(hd_team *team, startup *start) {
-    /* OpenMP may grant fewer threads than there are devices. */
-    const size_t count = (size_t)omp_get_num_threads(), devices = (size_t)team->device_count;
-    worker *const self = &team->workers[omp_get_thread_num()];
-    self->number = (size_t)omp_get_thread_num();
+/* OpenMP may grant a `count` of threads below that of the devices. */
+static void run_worker(hd_team *team, startup *start, size_t number, size_t count) {
+    const size_t devices = (size_t)team->device_count;
+    worker *const self = &team->workers[number];
+    self->number = number;
     thread_name("device", self->number);
     thread_sleep_precisely();
     bind_near_gpus(team, self->number, count);
@@ -78,6 +110,20 @@ static void run_worker(hd_team *team, startup *start) {
     if ((size_t)atomic_fetch_add(&start->workers_open, 1) + 1 == count) sem_post(&start->done);
     worker_serve(team, self, count);
     for (size_t i = self->number; i < devices; i += count) close_device(self, team->devices[i]);
+}
+
+static void run_team(hd_team *team, startup *start) {
+    /* For this thread only. The load of the moment must not size a team that lasts. */
+    omp_set_dynamic(0);
+    /* libomp prints a warning if it is asked for more than the limit. */
+#pragma omp parallel num_threads((int)min_size((size_t)team->device_count, (size_t)omp_get_thread_limit()))
+    {
+        const size_t number = (size_t)omp_get_thread_num(), count = (size_t)omp_get_num_threads();
+        /* A team of its own, or an `omp for` or a barrier in a user's code would wait for the other devices.
+         */
+#pragma omp parallel num_threads(1)
+        run_worker(team, start, number, count);
+    }
 }
 
 static void remove_devices(hd_team *team) {
@@ -93,6 +139,7 @@ static void remove_devices(hd_team *team) {
 static void *host_the_team(void *context) {
     startup *const start = context;
     hd_team *const team = start->team;
+    find_cores(team);
     const hd_status status = find_devices(team, start->spec_text);
     if (status) {
         start->problem = failure_new(status, "%s", hd_last_error());
@@ -101,8 +148,7 @@ static void *host_the_team(void *context) {
         return NULL;
     }
     team_fit_to_devices(team);
-#pragma omp parallel num_threads(team->device_count)
-    run_worker(team, start);
+    run_team(team, start);
     remove_devices(team);
     return NULL;
 }

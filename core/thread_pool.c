@@ -4,7 +4,7 @@
 
 static void *serve(void *context) {
     thread_pool *const pool = context;
-    if (CPU_COUNT(&pool->cores)) (void)sched_setaffinity(0, sizeof pool->cores, &pool->cores);
+    team_unbind_thread(pool->team);
     pthread_mutex_lock(&pool->lock);
     thread_name(pool->role, pool->named++);
     while (pool->queued || !pool->stopping) {
@@ -25,9 +25,8 @@ static void *serve(void *context) {
     return NULL;
 }
 
-void thread_pool_init(thread_pool *pool, hd_team *team, const char *role, size_t limit) {
-    *pool = (thread_pool){.team = team, .role = role, .limit = limit};
-    if (sched_getaffinity(0, sizeof pool->cores, &pool->cores)) CPU_ZERO(&pool->cores);
+void thread_pool_init(thread_pool *pool, hd_team *team, const char *role) {
+    *pool = (thread_pool){.team = team, .role = role, .limit = 1};
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->has_work, NULL);
 }

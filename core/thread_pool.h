@@ -9,8 +9,7 @@
 typedef struct thread_pool {
     hd_team *team;
     const char *role;
-    size_t limit;
-    cpu_set_t cores; /* of the team's creator: a thread may be started by one that is bound near a GPU */
+    size_t limit; /* of threads; 1 at first */
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     heap queue;
@@ -19,7 +18,7 @@ typedef struct thread_pool {
     VEC(pthread_t) threads;
 } thread_pool;
 
-void thread_pool_init(thread_pool *pool, hd_team *team, const char *role, size_t limit);
+void thread_pool_init(thread_pool *pool, hd_team *team, const char *role);
 /* Starts the first thread, so that posting cannot fail. */
 hd_status thread_pool_start(thread_pool *pool);
 void thread_pool_destroy(thread_pool *pool);

@@ -66,7 +66,7 @@ static double cores_of(const hd_team *team, int number) {
     int sharing = 0;
     for (int other = 0; other < team->device_count; other++)
         sharing += team->devices[other]->info.kind == HD_DEVICE_HOST;
-    return fmin((double)team->devices[number]->backend->task_streams, (double)available_cores() / sharing);
+    return fmin((double)team->devices[number]->backend->task_streams, (double)team->core_count / sharing);
 }
 
 hd_status calibrate_devices(hd_team *team, double *speeds) {

@@ -22,6 +22,17 @@ add_test(NAME offload/parts COMMAND test_offload_parts)
 add_test(NAME offload/host:3/shuffled COMMAND test_offload host:3 --shuffle 1)
 set_tests_properties(offload/parts offload/host:3/shuffled PROPERTIES LABELS offload TIMEOUT 120)
 
+# Settings that users of OpenMP have. Nothing may be printed about them.
+get_directory_property(environment DIRECTORY ../runtime DEFINITION environment)
+set(bound OMP_PROC_BIND=spread OMP_PLACES=threads OMP_NUM_THREADS=1)
+set(dynamic OMP_DYNAMIC=true OMP_NUM_THREADS=1)
+set(limited OMP_THREAD_LIMIT=2)
+foreach(settings bound dynamic limited)
+  add_test(NAME offload/settings/${settings} COMMAND test_runtime host:2 openmp/only_ openmp/threads_ openmp/a_loop)
+  set_tests_properties(offload/settings/${settings} PROPERTIES ENVIRONMENT "${environment};${${settings}}"
+                       FAIL_REGULAR_EXPRESSION "OMP: Warning|libgomp:" LABELS offload TIMEOUT 120)
+endforeach()
+
 # Always declared, so that clang-tidy knows its flags.
 add_executable(test_offload_context EXCLUDE_FROM_ALL context.c)
 target_link_libraries(test_offload_context PRIVATE heddle_test_support heddle::heddle)

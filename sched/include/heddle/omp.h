@@ -18,9 +18,12 @@
 #ifdef _OPENMP
 #include <omp.h>
 
-/* The OpenMP device that can reach the body's data, which is the default device too. If the target regions of
- * the calling file would not run there, it fails the task and gives -1. It is inline because it finds out by
- * running a region of that file, once for each GPU. */
+/* The OpenMP device that can reach the body's data, which is the default device too. It is inline because it
+ * finds out by running a region of the calling file, once for each GPU.
+ *
+ * It gives -1 and fails the task outside an `.omp` body, or if that file's target regions would not run on
+ * the device. Call it on the body's own thread, outside any region; several bodies may at once. The number
+ * holds until the body returns, and there is nothing to release. */
 static inline int hd_omp_device(const hd_call *call) {
     static uint64_t proven; /* a bit for each OpenMP device */
     const int device = hd_call_omp_device(call);
