@@ -186,12 +186,25 @@ static void rest(courier *self, int64_t idle_ns, bool expects) {
         bell_wait(&self->door, 0, self->under_way.count ? SHORTEST_NAP_NS : nap < longest ? nap : longest);
 }
 
+/* A CUDA-aware MPI works in the context of the thread that calls it, also on the program's own messages. */
+static void enter_gpu(hd_team *team) {
+    for (int number = 0; number < team->device_count; number++) {
+        device *const each = team->devices[number];
+        if (each->info.kind != HD_DEVICE_GPU) continue;
+        const char *const error = each->backend->enter(each);
+        if (error) team_fault(team, failure_new(HD_ERR_DEVICE, "%s failed: %s", each->label, error));
+        return;
+    }
+}
+
 static void *serve(void *context) {
     courier *const self = context;
     thread_name("rank", (size_t)self->messenger.rank);
     thread_sleep_precisely();
+    team_unbind_thread(self->team);
     while (!atomic_load(&self->has_begun) && !atomic_load(&self->is_ending))
         bell_wait(&self->door, 0, FOREVER);
+    if (atomic_load(&self->has_begun)) enter_gpu(self->team);
     int64_t visited_at = 0, worked_at = 0;
     for (bool expects = false; atomic_load(&self->has_begun);) {
         const bool is_ending = atomic_load(&self->is_ending);

@@ -63,6 +63,16 @@ static void ranks_free(ranks *self) {
     free(self);
 }
 
+/* MPI keeps to the first CUDA context that it meets, and a slice's can be current on one thread only. */
+static bool can_lend_devices(const hd_team *team) {
+    int gpus = 0;
+    for (int number = 0; number < team->device_count; number++) {
+        const device *const each = team->devices[number];
+        if (each->backend->is_cuda && (each->info.kind != HD_DEVICE_GPU || gpus++)) return false;
+    }
+    return !team->config.memory_bytes; /* a replica that is being sent cannot be evicted */
+}
+
 static hd_status prepare(hd_runtime *rt, const hd_messenger *by, ranks **made) {
     hd_team *const team = rt->team;
     if (team->model) return error_set(HD_ERR_UNSUPPORTED, "a model runs in one process");
@@ -73,8 +83,7 @@ static hd_status prepare(hd_runtime *rt, const hd_messenger *by, ranks **made) {
                     .own = by->rank,
                     .count = by->ranks,
                     .peers = calloc((size_t)by->ranks, sizeof(peer)),
-                    /* A replica that is being sent cannot be evicted. */
-                    .is_direct = by->takes_device_memory && !team->config.memory_bytes,
+                    .is_direct = by->takes_device_memory && can_lend_devices(team),
                     .first_handle = scramble(rt->tasks.first_generation) | UINT64_C(1) << 32};
     self->courier = courier_create(team, by, letters_addressee(self));
     self->sites = seats_survey(self);
@@ -120,7 +129,8 @@ static hd_status create(const hd_config *config, size_t size, const hd_messenger
     if (!status) status = runtime_create(config, size, (neighbours){by->local_rank, by->local_ranks}, &made);
     if (!status && by->ranks > 1) status = prepare(made, by, &self);
     status = agree_on_start(by, status, self);
-    if (!status && self) status = agree(by, self->sites, (size_t)(by->ranks * made->team->device_count));
+    if (!status && self)
+        status = agree(by, self->sites, (size_t)by->ranks * (size_t)made->team->device_count);
     /* All leave this at about the same time, which gives their traces one clock. */
     if (!status) status = agree(by, &nothing, 1);
     if (status) {
