@@ -1,7 +1,7 @@
 // Two ways to make small tasks cheap. A ring of tiles is smoothed by block tasks, many to a launch. Then the
 // same steps, as ordinary tasks, are recorded once and replayed. The twins run where there is no GPU.
 //
-//     nvcc -forward-unknown-to-host-compiler blocks.cu $(pkg-config --cflags --libs heddle) -o blocks
+//     nvcc blocks.cu $(pkg-config --cflags --libs heddle) -o blocks
 //     ./blocks
 #include <heddle/block.cuh>
 

@@ -1,7 +1,7 @@
 // Heat spreads along a rod that is cut into one piece per device. At each step a piece reads its neighbours,
 // so Heddle adds the copies between the devices and the event waits.
 //
-//     nvcc -forward-unknown-to-host-compiler heat.cu $(pkg-config --cflags --libs heddle) -o heat
+//     nvcc heat.cu $(pkg-config --cflags --libs heddle) -o heat
 //     ./heat cuda:0/4
 #include <heddle/heddle.h>
 
