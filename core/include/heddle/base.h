@@ -14,8 +14,8 @@
  * Threads. Any thread may make any call, a body too, except on a runtime, team or pipeline that another is
  * destroying. A call returns without waiting, unless it is marked:
  *   Blocks.   Until a device's thread has served it. In a body, HD_ERR_DEADLOCK.
- *   Waits.    For work. In a body, HD_ERR_DEADLOCK; past the time-out, HD_ERR_TIMEOUT, and it may be
- * repeated. Submits.  At a full window it waits for room, with the time-out, but never in a body.
+ *   Waits.    For work. In a body, HD_ERR_DEADLOCK. Past the time-out, HD_ERR_TIMEOUT; it may be repeated.
+ *   Submits.  At a full window it waits for room, with the time-out, but never in a body.
  *
  * Growth. Zero means default in every descriptor, and reserved fields stay zero. A function NAME that takes
  * a descriptor is an inline wrapper around the exported NAME_sized, which is told the descriptor's size;
@@ -49,9 +49,9 @@ typedef enum hd_status {
     HD_ERR_TASK = 8,        /* a body returned non-zero */
     HD_ERR_SKIPPED = 9,     /* an input came from a task that failed or was cancelled */
     HD_ERR_CANCELLED = 10,  /* the task's group was cancelled before the task began */
-    HD_ERR_DEADLOCK = 11, /* the wait could never end: it is inside a body, or behind the caller's acquire */
-    HD_ERR_TIMEOUT = 12,  /* the wait passed its time-out; the work goes on, and may be waited for again */
-    HD_ERR_CHECK = 13     /* the checker found a mistake */
+    HD_ERR_DEADLOCK = 11,   /* the wait could never end: it is in a body, or behind the caller's acquire */
+    HD_ERR_TIMEOUT = 12,    /* the wait passed its time-out; the work goes on, and may be waited for again */
+    HD_ERR_CHECK = 13       /* the checker found a mistake */
 } hd_status;
 
 /* Such as "1.0.0". */

@@ -25,7 +25,7 @@ typedef enum hd_mistake {
     HD_MISTAKE_NO_PEER_ACCESS = 7, /* a launch touches another device's memory without hd_team_enable_peer */
     HD_MISTAKE_UNREACHABLE = 8,    /* a launch touches pageable memory, or the host touches a device's */
     HD_MISTAKE_WROTE_INPUT = 9,    /* a task's body wrote what it declared as read */
-    HD_MISTAKE_OUT_OF_BOUNDS = 10 /* a body wrote outside its datum, or a touch passes its allocation's end */
+    HD_MISTAKE_OUT_OF_BOUNDS = 10  /* a body wrote outside its datum, or a touch passes an allocation */
 } hd_mistake;
 
 typedef struct hd_report {

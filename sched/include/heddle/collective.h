@@ -19,7 +19,7 @@ typedef enum hd_collective_kind {
     HD_COLLECTIVE_REDUCE = 5,         /* the inputs, combined in the root's output */
     HD_COLLECTIVE_ALL_REDUCE = 6,     /* the inputs, combined in every output */
     HD_COLLECTIVE_REDUCE_SCATTER = 7, /* the inputs, combined and cut into the outputs */
-    HD_COLLECTIVE_BARRIER = 8 /* later tasks on any input run after the earlier tasks on all of them */
+    HD_COLLECTIVE_BARRIER = 8         /* later tasks on any input follow the earlier tasks on all of them */
 } hd_collective_kind;
 
 /* Each combines in a fixed order, so results repeat. A user's operation is applied in rank order. */
@@ -29,8 +29,7 @@ typedef enum hd_algorithm {
     HD_ALGORITHM_TREE = 2, /* pairs, then pairs of pairs */
     HD_ALGORITHM_MESH = 3, /* every rank exchanges a piece with every other */
     HD_ALGORITHM_STAR = 4, /* everything goes through the root */
-    HD_ALGORITHM_NCCL =
-        5 /* HD_ERR_UNSUPPORTED unless NCCL is installed and the ranks are distinct, whole GPUs */
+    HD_ALGORITHM_NCCL = 5  /* HD_ERR_UNSUPPORTED without NCCL, or unless the ranks are distinct, whole GPUs */
 } hd_algorithm;
 
 typedef struct hd_collective_desc {

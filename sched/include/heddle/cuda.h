@@ -38,8 +38,7 @@ typedef struct hd_state_desc {
      * `stream` is NULL for per-device state and on host devices. Returns 0, or anything else to fail. It may
      * not call hd_state_of. */
     int (*create)(void *context, int device, struct CUstream_st *stream, void **instance);
-    /* Runs on the device's thread during hd_destroy, after all tasks, and may not call Heddle. May be NULL.
-     */
+    /* May be NULL. Runs on the device's thread in hd_destroy, after all tasks, and may not call Heddle. */
     void (*destroy)(void *context, int device, void *instance);
     void *context;
     uint64_t per_stream; /* non-zero: tasks that run at the same time never share an instance */

@@ -73,8 +73,7 @@ typedef struct hd_data_desc {
     uint64_t memory;
     hd_place on; /* hd_wrap of device memory: which slice of its GPU it counts for; default the first */
     /* Across ranks. With hd_on_rank, only that rank's `host` counts, and the others may give NULL. By default
-     * data is dealt to owners in turn, and wrapped memory has, and gets back, the same values on every rank.
-     */
+     * data is dealt to owners in turn, and wrapped memory has, and gets back, the same values on all. */
     hd_place owner;
 } hd_data_desc;
 
@@ -84,9 +83,9 @@ typedef struct hd_unwrap_desc {
     uint64_t discard; /* non-zero: do not write the current values back */
 } hd_unwrap_desc;
 
-/* The caller's memory is borrowed until hd_unwrap or hd_destroy. Wrapped ranges that tasks write must not
- * overlap. Its values count as ready now. Devices keep replicas even after hd_wait, so change it only inside
- * an acquire or a host task. */
+/* The caller's memory is borrowed until hd_unwrap or hd_destroy. Its values count as ready now. Wrapped
+ * ranges that tasks write must not overlap. Devices keep replicas even after hd_wait, so change the memory
+ * only inside an acquire or a host task. */
 HD_API hd_status hd_wrap_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size, hd_data *data);
 /* Ends the loan behind the tasks submitted so far. Waits, with no time-out, unless there is an `on_free`.
  * Invalid values give HD_ERR_SKIPPED, and the datum is gone all the same. `desc` may be NULL. */

@@ -31,8 +31,8 @@ HD_API hd_status hd_set_owner(hd_runtime *rt, hd_data data, int rank);
 HD_API hd_status hd_forget_copies(hd_runtime *rt, hd_data data);
 /* In words, how messages reach the devices' memory. */
 HD_API const char *hd_ranks_route(const hd_runtime *rt);
-/* Called on every rank, also after a failure, but not in a body. Rank 0 waits for them all, with no time-out,
- * and gets one trace of all ranks, as from hd_trace_take, and the others get NULL. */
+/* Called on every rank, also after a failure, but not in a body. Rank 0 waits for the others, with no
+ * time-out, and gets one trace of them all, as from hd_trace_take. The others get NULL. */
 HD_API hd_status hd_ranks_trace_take(hd_runtime *rt, hd_trace **trace);
 
 /* The few calls of MPI that Heddle uses. heddle/mpi.h fills them in within the user's program, so the library
