@@ -70,7 +70,7 @@ READER(create_team) {
     return HD_OK;
 }
 
-/* One rank has nobody to talk to. */
+/* NOLINTBEGIN(misc-unused-parameters): one rank has nobody to talk to. */
 static int no_send(void *context, const void *from, size_t bytes, int rank, int channel, uint64_t *request) {
     return 1;
 }
@@ -82,6 +82,7 @@ static int no_probe(void *context, int *rank, size_t *bytes) { return 1; }
 static int agree_alone(void *context, int64_t *values, size_t count) { return 0; }
 static void no_words(void *context, int code, char *text, size_t capacity) {}
 static void no_close(void *context) {}
+/* NOLINTEND(misc-unused-parameters) */
 static const hd_messenger ALONE = {.ranks = 1,
                                    .local_ranks = 1,
                                    .send = no_send,
@@ -137,7 +138,10 @@ READER(alloc_shared) {
 }
 
 static atomic_int frees;
-static void count_free(void *context) { frees++; }
+static void count_free(void *context) {
+    (void)context;
+    frees++;
+}
 
 READER(unwrap) {
     const wrapped x = wrap_words(t, 0);
@@ -174,6 +178,7 @@ TEST(of_data) {
 
 static atomic_int runs;
 static int count_run(const hd_call *call) {
+    (void)call;
     runs++;
     return 0;
 }
@@ -220,6 +225,7 @@ READER(register_operation) {
 }
 
 static int make_state(void *context, int device, struct CUstream_st *stream, void **instance) {
+    (void)context, (void)device, (void)stream;
     *instance = &runs;
     return count_run(NULL);
 }
@@ -391,7 +397,10 @@ WRITER(pop_result) { return without_its_time(hd_pipeline_pop_sized(with_result(t
 WRITER(try_result) { return without_its_time(hd_pipeline_try_pop_sized(with_result(t), to, size), to, size); }
 
 static hd_pipeline *measured;
-WRITER(measure) { return hd_pipeline_measure_sized(measured, to, size); }
+WRITER(measure) {
+    (void)t;
+    return hd_pipeline_measure_sized(measured, to, size);
+}
 
 TEST(of_outputs) {
     measured = with_result(t);

@@ -102,6 +102,19 @@ TEST(the_default_streams_work_too) {
         add_between_tasks(t, streams[i], hd_on_device(0), hd_on_device(0));
 }
 
+TEST(wrapped_device_memory_needs_no_view) {
+    cudaStream_t stream = own_stream(t);
+    uint32_t *const own = device_memory(t, 0, BYTES);
+    const hd_data x = new_data(t, (hd_data_desc){.host = own, .bytes = BYTES});
+    for (uint32_t round = 1; round <= 2; round++) {
+        OK(hd_cuda_acquire(t->rt, hd_write(x), 0, stream, NULL));
+        enqueue(stream, (sum){.delay_us = SLOW_US, .add = round, .out = own, .words = WORDS});
+        OK(hd_cuda_release(t->rt, x, stream));
+        SUBMIT(t, .on = hd_on_device(t->devices - 1), .uses = {hd_rw(x)}, .add = 10);
+        DATUM_IS(t, x, round + 10);
+    }
+}
+
 TEST(a_writer_waits_for_the_programs_read) {
     cudaStream_t stream = own_stream(t);
     const hd_data x = wrap_words(t, 7).data;

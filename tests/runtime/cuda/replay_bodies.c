@@ -98,6 +98,40 @@ TEST(a_body_that_submits_fails_alone_and_names_the_eager_flag) {
     }
 }
 
+typedef struct request {
+    hd_runtime *rt;
+    hd_data data;
+    hd_array array;
+    hd_pipeline *pipeline;
+    int kind;
+} request;
+
+static int make_request(const hd_call *call) {
+    const request *self = context_of(call);
+    const hd_collective_desc barrier = {.kind = HD_COLLECTIVE_BARRIER, .ranks = 1, .inputs = &self->data};
+    if (self->kind == 0) return (int)hd_collective(self->rt, &barrier);
+    if (self->kind == 1) return (int)hd_array_gather(self->rt, self->array, self->data);
+    return (int)hd_pipeline_try_push(self->pipeline, &(hd_item){.bytes = BYTES});
+}
+
+TEST(other_ways_of_making_work_need_the_eager_flag_too) {
+    skip_unless(is_gpu(t, 0));
+    const hd_stage stage = {.cpu = step_body, .args = &(step){0}, .args_bytes = sizeof(step)};
+    const hd_data other = alloc_words(t);
+    request *self = host_memory(sizeof *self);
+    *self = (request){t->rt, alloc_words(t), new_array(t, (hd_array_desc){.rows = BYTES}),
+                      new_pipeline(t, (hd_pipeline_desc){.stages = &stage, .stage_count = 1}), 0};
+    for (; self->kind < 3; self->kind++) {
+        OK(hd_recording_begin(t->rt));
+        count_up(t, hd_on_device(0), other);
+        submit_body(t, (hd_task_desc){"parent", .on = hd_on_device(0)}, make_request, self);
+        count_up(t, hd_on_device(0), other);
+        OK(hd_replay(t->rt, end_recording(t)));
+        GIVES(HD_ERR_UNSUPPORTED, hd_wait(t->rt));
+        ERROR_NAMES("HD_EAGER");
+    }
+}
+
 TEST(an_eager_body_submits_at_every_replay) {
     enum { REPLAYS = 5 };
     skip_unless(is_gpu(t, 0));
