@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -231,6 +232,13 @@ int cli_parse(const cli_syntax *syntax, int argc, char **argv, cli_args *args) {
                                args->operands[syntax->max_operands]);
     const char *trace = args->trace ? args->trace : getenv("HEDDLE_TRACE");
     if (trace && *trace) leftover_add_trace(trace);
+    /* The library would write it in hd_destroy, which cannot fail. Of several ranks only some may have it. */
+    if (!args->trace && trace && *trace && syntax->takes_memory && cli_rank_count() == 1) {
+        static char inherited_trace[PATH_MAX + 1];
+        snprintf(inherited_trace, sizeof inherited_trace, "%s", trace);
+        args->trace = inherited_trace;
+        unsetenv("HEDDLE_TRACE");
+    }
     if (args->trace && cli_rank() == 0 && hd_trace_write(NULL, args->trace))
         return cli_usage_error(syntax->command, "%s", hd_last_error());
     if (args->policy && setenv("HEDDLE_POLICY", args->policy, 1) != 0) return cli_error("out of memory");

@@ -53,8 +53,9 @@ void leftover_add(leftover *self) {
     pthread_mutex_unlock(&lock);
 }
 
-void leftover_forget(const leftover *self) {
+void leftover_end(const leftover *self, bool removes) {
     pthread_mutex_lock(&lock);
+    if (removes) self->remove(self);
     leftover **link = &leftovers;
     while (*link != self) link = &(*link)->next;
     *link = self->next;
@@ -125,8 +126,7 @@ static int open_nameless(const char *path) {
 }
 
 static int finish(output_file *file, int error) {
-    if (error) remove_unfinished(&file->unfinished);
-    leftover_forget(&file->unfinished);
+    leftover_end(&file->unfinished, error != 0);
     free(file->temporary_path);
     return error;
 }

@@ -17,7 +17,8 @@ typedef struct leftover {
  * file's size is an error from the write. Call it once, before any other thread exists. */
 bool output_files_guard(void);
 void leftover_add(leftover *self);
-void leftover_forget(const leftover *self);
+/* Removes it now, if `removes`, and never beside the signal's own removal. */
+void leftover_end(const leftover *self, bool removes);
 /* Adds the temporary files that hd_trace_write may make for this path, for good. */
 void leftover_add_trace(const char *path);
 

@@ -89,8 +89,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
+/* After a signal, files may still be appearing in it. */
 static void remove_folder(const leftover *folder) {
-    nftw(folder->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    for (int tries = 0; tries < 8 && nftw(folder->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) != 0; tries++)
+        continue;
 }
 
 int compile_exercise(const char *path, verdict *said) {
@@ -106,7 +108,6 @@ int compile_exercise(const char *path, verdict *said) {
     leftover scratch = {.remove = remove_folder, .path = folder};
     leftover_add(&scratch);
     const int descriptor = build_in(folder, path, said);
-    remove_folder(&scratch);
-    leftover_forget(&scratch);
+    leftover_end(&scratch, true);
     return descriptor;
 }

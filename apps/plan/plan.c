@@ -1,7 +1,6 @@
 /* `heddle plan`: its options and output files. */
 #include "plan.h"
 
-#include "allocate.h"
 #include "dot.h"
 #include "output_file.h"
 #include "report.h"
@@ -153,11 +152,6 @@ int plan_command(int argc, char **argv) {
     for (size_t i = 0; i < CLI_COUNT(figures); i++)
         if (read_figure(&figures[i])) return CLI_USAGE;
     if (!args.operand_count) return cli_usage_error(command, "name a DOT file, or - for standard input");
-    const char *inherited = getenv("HEDDLE_TRACE");
-    char *inherited_trace = !args.trace && inherited && *inherited ? plan_format("%s", inherited) : NULL;
-    if (inherited_trace) args.trace = inherited_trace;
     job.input.path = args.operands[0];
-    const int outcome = run(&job, &args);
-    free(inherited_trace);
-    return outcome;
+    return run(&job, &args);
 }

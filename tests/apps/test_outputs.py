@@ -42,6 +42,10 @@ def default_signals() -> None:
         signal.signal(number, signal.SIG_DFL)
 
 
+def limit_file_size() -> None:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))
+
+
 class OutputTest(CommandTest):
     def setUp(self) -> None:
         super().setUp()
@@ -90,18 +94,20 @@ class Outputs(OutputTest):
                     result = self.run_words(words, self.settings(number, **more))
                     self.assertEqual((result.returncode, self.contents()), (-number, before), result.stderr)
 
-    def test_a_signal_while_the_library_writes_its_trace(self) -> None:
+    def test_a_trace_that_the_environment_asks_for(self) -> None:
         before = self.start_over("t.json")
-        result = self.run_words(JACOBI, self.settings(signal.SIGTERM, HEDDLE_TRACE="out/t.json", **NAMED))
-        self.assertEqual((result.returncode, self.contents()), (-signal.SIGTERM, before))
+        for words in (JACOBI, "devices"):  # the second leaves it to the library
+            result = self.run_words(words, self.settings(signal.SIGTERM, HEDDLE_TRACE="out/t.json", **NAMED))
+            self.assertEqual((result.returncode, self.contents()), (-signal.SIGTERM, before))
+        result = self.run_words(JACOBI, self.settings(HEDDLE_TRACE="out/t.json"), preexec_fn=limit_file_size)
+        self.assertEqual((result.returncode, self.contents()), (1, before))
 
     def test_a_write_that_fails(self) -> None:
         for name, words in self.writers():
             for more in ({}, NAMED):
                 with self.subTest(words=words, **more):
                     before = self.start_over(name)
-                    result = self.run_words(words, self.settings(**more),
-                                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)))
+                    result = self.run_words(words, self.settings(**more), preexec_fn=limit_file_size)
                     self.assertEqual((result.returncode, self.contents()), (1, before), result.stderr)
                     self.assertRegex(result.stderr, f"out/{name}.*File too large")
 
@@ -154,7 +160,8 @@ class Outputs(OutputTest):
             self.assertEqual(len(self.written()), 1)
             os.killpg(process.pid, signal.SIGINT)
             process.communicate(timeout=200)  # the compiler holds the pipe until it has ended too
-        self.assertEqual((process.returncode, self.written()), (-signal.SIGINT, []))
+        self.assertEqual(self.written(), [])
+        self.assertIn(process.returncode, (-signal.SIGINT, 1))  # it may see the compiler's end first
 
 
 class Ranks(OutputTest):
@@ -172,7 +179,8 @@ class Ranks(OutputTest):
                         env=environment(OMPI_MCA_odls_base_sigkill_timeout="0"), cwd=self.root,
                         capture_output=True, text=True, timeout=200, check=False)
                     self.assertEqual(self.contents(), before)
-                    self.assertEqual(result.returncode, 1 if limit else 128 + int(settings["INTERRUPT_WITH"]), result.stderr)
+                    code = 1 if limit else 128 + int(settings["INTERRUPT_WITH"])
+                    self.assertEqual(result.returncode, code, result.stderr)
                     if limit:
                         self.assertRegex(result.stderr, f"out/{name}.*File too large")
 
