@@ -7,7 +7,7 @@
 #include "kernel_choice.h"
 #include "summary.h"
 
-#include <sched.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,8 +67,7 @@ static int list_files(const cli_args *args, image_job *job) {
 /* Decoding and encoding are most of the work, so there is a picture for each core as well as each stage, and
  * half as many again to cover for a slow one at the head of the queue. */
 static size_t default_depth(const image_job *job) {
-    cpu_set_t cores;
-    const size_t core_count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 2;
+    const size_t core_count = (size_t)omp_get_num_procs(); /* not the affinity, which OMP_PROC_BIND narrows */
     return (core_count + job->filter_count + 1) * 3 / 2;
 }
 
