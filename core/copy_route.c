@@ -5,7 +5,7 @@
 #include "observe/observer.h"
 #include "stream.h"
 
-enum { CHUNK_BYTES = 2 << 20 };
+enum { CHUNK_BYTES = 2 << 20, MOST_PENDING_RANGES = 1024 };
 
 timeline *copy_stream(hd_team *team, int number, int way, bool urgent) {
     timeline **const line = &team->devices[number]->copy_streams[way][urgent];
@@ -33,7 +33,9 @@ static void access_ends(op *work, const copy_request *request, const copy_args *
         access_leg(work, &leg->from, leg, false);
     else
         op_read(work, leg->from.of);
-    if (leg->to.of != request->to.of || (!leg->partial && leg->bytes == request->bytes))
+    /* The tracker scans a buffer's pending writes for each op, and a write of all of it stands for them. */
+    const bool is_crowded = leg->to.of->writes.count >= MOST_PENDING_RANGES;
+    if (leg->to.of != request->to.of || (!leg->partial && leg->bytes == request->bytes) || is_crowded)
         op_write(work, leg->to.of);
     else
         access_leg(work, &leg->to, leg, true);
