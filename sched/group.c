@@ -3,6 +3,9 @@
 #include "observe/strands.h"
 #include "ranks/across.h"
 
+/* Each takes some KiB while it is in flight. */
+enum { WRITE_BACKS_AT_ONCE = 16384 };
+
 typedef struct drain {
     const hd_runtime *rt;
     const group *only;
@@ -45,12 +48,19 @@ void group_note_failure(group *self, const task *failed) {
     self->first_failure_order = failed->rank.order;
 }
 
+/* A debt is in both lists, so the search can end with the shorter. */
+static bool owes(const group *self, const datum *data) {
+    const debt *of_group = LIST_FIRST(&self->debts), *of_datum = LIST_FIRST(&data->debts);
+    for (; of_group && of_datum;
+         of_group = LIST_NEXT(of_group, in_group), of_datum = LIST_NEXT(of_datum, in_datum))
+        if (of_group->data == data || of_datum->debtor == self) return true;
+    return false;
+}
+
 void group_note_write(hd_runtime *rt, group *self, datum *written) {
     if (self->is_private) return; /* a pipeline flushes its results itself, and never its state */
-    debt *owed = LIST_FIRST(&written->debts);
-    while (owed && owed->debtor != self) owed = LIST_NEXT(owed, in_datum);
-    if (owed) return;
-    owed = malloc(sizeof *owed);
+    if (owes(self, written)) return;
+    debt *const owed = malloc(sizeof *owed);
     if (!owed) {
         team_fault_no_memory(rt->team);
         return;
@@ -84,8 +94,8 @@ void groups_pass_debts(hd_runtime *rt, const datum *from, datum *const *to, size
     groups_settle(rt, from, false);
 }
 
-static void flush_dirty(hd_runtime *rt, const group *self) {
-    for (debt *owed = LIST_FIRST(&self->debts), *next; owed; owed = next) {
+static void flush_dirty(hd_runtime *rt, const group *self, size_t *allowance) {
+    for (debt *owed = LIST_FIRST(&self->debts), *next; owed && *allowance; owed = next, --*allowance) {
         next = LIST_NEXT(owed, in_group);
         settle(rt, owed, true);
     }
@@ -105,10 +115,12 @@ hd_status group_drain(hd_runtime *rt, const errand *why) {
     /* Tasks may submit more tasks, and those may write more data. */
     for (;;) {
         batches_close(rt);
-        if (only) flush_dirty(rt, only);
+        /* Ranks must agree on the order of their write-backs, so there all go at once. */
+        size_t allowance = rt->ranks ? SIZE_MAX : WRITE_BACKS_AT_ONCE;
+        if (only) flush_dirty(rt, only, &allowance);
         for (const group *each = LIST_FIRST(&rt->public_groups); !only && each; each = LIST_NEXT(each, link))
-            flush_dirty(rt, each);
-        if (is_drained(&wanted)) break;
+            flush_dirty(rt, each, &allowance);
+        if (allowance && is_drained(&wanted)) break;
         const hd_status status = runtime_wait(rt, why, is_drained, &wanted);
         if (status) return is_shared ? ranks_conclude_wait(rt, why, status) : status;
     }
