@@ -21,6 +21,7 @@ static hd_status wait_until_open(task *self) {
     if (!status) status = task_report(self);
     if (!status) {
         self->state = TASK_HELD;
+        SLIST_INSERT_HEAD(&self->uses.at[0].data->acquires, self, in_datum);
         if (self->rt->ranks) ranks_note_held(self);
         return HD_OK;
     }
@@ -64,19 +65,18 @@ hd_status acquire_open(hd_runtime *rt, hd_use wanted, int number, task **held) {
 
 bool acquire_is_held(const datum *data, bool writes) {
     const task *each;
-    LIST_FOREACH(each, &data->rt->acquires, acquire_link) {
-        if (each->state == TASK_HELD && each->uses.at[0].data == data &&
-            (!writes || each->uses.at[0].mode & HD_WRITE))
-            return true;
+    SLIST_FOREACH(each, &data->acquires, in_datum) {
+        if (each->state == TASK_HELD && (!writes || each->uses.at[0].mode & HD_WRITE)) return true;
     }
     return false;
 }
 
 hd_status acquire_take(hd_runtime *rt, hd_data handle, bool on_stream, task **held) {
-    task *each;
+    /* The handle may have ended while the datum was held. */
+    const datum *const past = slots_find_past(&rt->data, handle.id);
     *held = NULL;
-    LIST_FOREACH(each, &rt->acquires, acquire_link) {
-        if (each->state != TASK_HELD || each->uses.at[0].data->slot.id != handle.id) continue;
+    for (task *each = past ? SLIST_FIRST(&past->acquires) : NULL; each; each = SLIST_NEXT(each, in_datum)) {
+        if (each->state != TASK_HELD || past->slot.id != handle.id) continue;
         if (on_stream == (each->device != HD_HOST) && (!*held || pthread_equal(each->holder, pthread_self())))
             *held = each;
     }
@@ -93,6 +93,8 @@ hd_status acquire_take(hd_runtime *rt, hd_data handle, bool on_stream, task **he
 
 void acquire_close(task *held) {
     LIST_REMOVE(held, acquire_link);
+    if (held->state == TASK_HELD || held->state == TASK_CLOSING)
+        SLIST_REMOVE(&held->uses.at[0].data->acquires, held, task, in_datum);
     timeline *const line = held->point.line;
     held->uses.at[0].data->held -= line->stream != NULL;
     op *const mark = line->stream ? bind_last_op(held, held->device) : NULL;

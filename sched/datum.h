@@ -61,7 +61,8 @@ struct datum {
     point fence; /* the latest barrier */
     task_ref writer;
     LIST_HEAD(datum_debts, debt) debts;
-    uint64_t seen_by; /* the task being submitted, and its first use of this datum */
+    SLIST_HEAD(held_acquires, task) acquires; /* those that their callers have */
+    uint64_t seen_by;                         /* the task being submitted, and its first use of this datum */
     size_t seen_at;
     uint16_t in_batches, written_in_batches; /* one bit for each that is open */
     uint16_t use_in_batch[OPEN_BATCHES];
@@ -204,7 +205,7 @@ typedef struct partition {
     size_t count;
     hd_part *parts;
     datum **data;
-    LIST_ENTRY(partition) in_whole, in_runtime;
+    LIST_ENTRY(partition) in_whole;
 } partition;
 
 /* Ends the partitions of a datum whose values are in the whole. */

@@ -122,7 +122,7 @@ void graph_insert_here(task *self) {
 
 void graph_insert(task *self) {
     batches_close(self->rt);
-    if (!LIST_EMPTY(&self->rt->partitions) && !self->is_switch) views_enter(self);
+    if (self->rt->partitions && !self->is_switch) views_enter(self);
     if (self->rt->ranks && !self->is_switch)
         ranks_route(self);
     else

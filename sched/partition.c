@@ -1,6 +1,7 @@
 /* Cutting a datum into parts, each of them a datum. views.c moves the values between the two. */
 #include "runtime.h"
 
+#include <search.h>
 #include <stdio.h>
 
 enum { MOST_PARTS = 1 << 22 };
@@ -117,10 +118,15 @@ static hd_status cut(hd_runtime *rt, partition *self, hd_partition_desc *desc) {
     return status ? error_set(status, "partitioning '%s': %s", self->whole->name, hd_last_error()) : HD_OK;
 }
 
+/* It reads neither, so a stale pointer is safe to look for. A partition begins with its description. */
+static int by_address(const void *a, const void *b) {
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
 static void end_partition(hd_runtime *rt, partition *self) {
     for (size_t i = 0; i < self->count; i++) datum_close(rt, self->data[i]);
     LIST_REMOVE(self, in_whole);
-    LIST_REMOVE(self, in_runtime);
+    tdelete(self, &rt->partitions, by_address);
     free(self->parts);
     free(self->data);
     free(self);
@@ -134,10 +140,7 @@ void partitions_end(hd_runtime *rt, datum *whole) {
 }
 
 void partitions_destroy(hd_runtime *rt) {
-    for (partition *each = LIST_FIRST(&rt->partitions), *next; each; each = next) {
-        next = LIST_NEXT(each, in_runtime);
-        end_partition(rt, each);
-    }
+    while (rt->partitions) end_partition(rt, *(partition **)rt->partitions);
 }
 
 static hd_status create(hd_runtime *rt, datum *whole, hd_partition_desc *desc, const hd_partition **made) {
@@ -147,10 +150,12 @@ static hd_status create(hd_runtime *rt, datum *whole, hd_partition_desc *desc, c
         return error_set(HD_ERR_INVALID, "'%s' has bytes outside its shape, which no part would hold",
                          whole->name);
     partition *const self = calloc(1, sizeof *self);
-    if (!self) return error_no_memory();
+    if (!self || !tsearch(self, &rt->partitions, by_address)) {
+        free(self);
+        return error_no_memory();
+    }
     self->whole = whole;
     LIST_INSERT_HEAD(&whole->partitions, self, in_whole);
-    LIST_INSERT_HEAD(&rt->partitions, self, in_runtime);
     const hd_status status = cut(rt, self, desc);
     if (status)
         end_partition(rt, self);
@@ -177,8 +182,8 @@ hd_status hd_partition_destroy(hd_runtime *rt, const hd_partition *described) {
     team_lock(rt->team);
     const hd_status status = recording_forbid(rt, "hd_partition_destroy");
     if (status) return team_leave(rt->team, status);
-    partition *self = LIST_FIRST(&rt->partitions);
-    while (self && &self->described != described) self = LIST_NEXT(self, in_runtime);
+    partition *const *const found = (partition *const *)tfind(described, &rt->partitions, by_address);
+    partition *const self = found ? *found : NULL;
     if (!self)
         return team_leave(
             rt->team,

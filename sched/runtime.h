@@ -55,7 +55,7 @@ struct hd_runtime {
     slots tasks, data, groups, states, arrays, recordings, labels;
     VEC(struct operation *) operations; /* the users' */
     struct operation *builtins;
-    LIST_HEAD(all_partitions, partition) partitions;
+    void *partitions; /* a tsearch tree, by address */
     group *ungrouped;
     LIST_HEAD(group_list, group) public_groups;
     uint64_t submission_order, finished;

@@ -89,7 +89,7 @@ static hd_status describe(task *self, const hd_task_desc *desc, const sharded_us
     if (!status) status = add_uses(self, desc->uses, task_desc_inline_uses(desc), arrays);
     if (!status) status = add_uses(self, desc->more_uses, desc->more_use_count, arrays);
     if (!status && self->reduces) status = reduce_check(self);
-    if (!status && !LIST_EMPTY(&rt->partitions) && views_clash(self))
+    if (!status && rt->partitions && views_clash(self))
         status = error_set(HD_ERR_INVALID,
                            "task '%s' uses a datum as a whole and in parts, or through two partitions",
                            self->name);

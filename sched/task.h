@@ -133,9 +133,10 @@ struct task {
     source source;               /* these two are for the observers */
     uint64_t traced_as;
 
-    VEC(task *) successors; /* that it still holds up */
-    VEC(char) copies;       /* of the arguments and the name */
-    uint64_t forgotten_id;  /* the outcomes of this slot's tasks up to here are no longer known */
+    VEC(task *) successors;     /* that it still holds up */
+    VEC(char) copies;           /* of the arguments and the name */
+    SLIST_ENTRY(task) in_datum; /* of an acquire that is held */
+    uint64_t forgotten_id;      /* the outcomes of this slot's tasks up to here are no longer known */
 };
 
 _Static_assert(offsetof(task, scratch_bytes) <= (size_t)OWNER_LINES * CACHE_LINE,
