@@ -145,6 +145,7 @@ static void *run_stream(void *context) {
     host_stream *const self = context;
     host_engine *const engine = self->engine;
     thread_name("stream", (size_t)self->device->number);
+    team_unbind_thread(self->device->team);
     pthread_mutex_lock(&engine->lock);
     while (self->head || !self->closing) {
         const command *const step = self->head;

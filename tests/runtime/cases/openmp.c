@@ -151,9 +151,11 @@ static int count_cores_after_a_region(const hd_call *call) {
 TEST(threads_have_all_cores_however_openmp_binds) {
     const view *const views = views_of_devices(t);
     for (int d = 0; d < VIEWS; d++) assert_int_equal(views[d].cores, omp_get_num_procs());
-    int cores[] = {0};
+    int cores[] = {0, 0};
     use_new_runtime(t, (hd_config){.devices = "host:1"});
     submit_body(t, (hd_task_desc){.on = hd_on_host()}, count_cores_after_a_region, &cores[0]);
+    submit_body(t, (hd_task_desc){.on = hd_on_device(0)}, count_cores_after_a_region, &cores[1]);
     OK(hd_wait(t->rt));
     assert_int_equal(cores[0], omp_get_num_procs());
+    assert_int_equal(cores[1], omp_get_num_procs());
 }
