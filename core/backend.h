@@ -37,6 +37,7 @@ typedef struct backend {
     const char *(*record)(void *stream, void *event);
     const char *(*wait)(void *stream, void *event);
     const char *(*query)(void *event, bool *reached);
+    bool (*is_busy)(void *stream); /* after a fault, when events may no longer tell */
     const char *(*elapsed)(void *start, void *end, int64_t *ns);
     /* The error that the result of a `.cuda` body may stand for. */
     const char *(*describe_result)(int result);

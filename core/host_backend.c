@@ -122,6 +122,7 @@ const backend host_backend = {
     .record = host_record,
     .wait = host_wait,
     .query = host_query,
+    .is_busy = host_stream_is_busy,
     .elapsed = host_elapsed,
     .allocate_pinned = allocate,
     .release_pinned = release_shared,

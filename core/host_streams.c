@@ -270,6 +270,11 @@ const char *host_query(void *event, bool *reached) {
     return NULL;
 }
 
+bool host_stream_is_busy(void *stream) {
+    const host_stream *const self = stream;
+    return self->done < self->enqueued;
+}
+
 const char *host_elapsed(void *start, void *end, int64_t *ns) {
     *ns = ((const host_event *)end)->ns - ((const host_event *)start)->ns;
     return NULL;

@@ -17,6 +17,7 @@ const char *host_enqueue(void *stream, op *work);
 const char *host_record(void *stream, void *event);
 const char *host_wait(void *stream, void *event);
 const char *host_query(void *event, bool *reached);
+bool host_stream_is_busy(void *stream);
 const char *host_elapsed(void *start, void *end, int64_t *ns);
 
 #endif

@@ -18,8 +18,9 @@ static event_slot *slot_recorded_for(point when) {
 void *stream_event_at(point when) { return slot_recorded_for(when)->event; }
 
 /* False, having faulted the team, if the backend refused. */
-static bool check(const stream *self, const op *work, const char *error) {
+static bool check(stream *self, const op *work, const char *error) {
     if (!error) return true;
+    self->was_refused = true;
     const device *const target = self->line.device;
     if (!team_faulted(target->team))
         team_fault(target->team, failure_new(HD_ERR_DEVICE, "%s failed at or near '%s': %s", target->label,
@@ -56,7 +57,7 @@ static bool slot_is_free(stream *self, const op *work) {
     return false;
 }
 
-static void issue_wait(const stream *self, const op *work, point when) {
+static void issue_wait(stream *self, const op *work, point when) {
     device *const target = self->line.device;
     event_slot *const slot = slot_recorded_for(when);
     atomic_fetch_add(&slot->waiters, 1);
@@ -68,13 +69,13 @@ static void issue_wait(const stream *self, const op *work, point when) {
                               memory_order_relaxed);
 }
 
-static void record(const stream *self, const op *work, void **event, bool timed) {
+static void record(stream *self, const op *work, void **event, bool timed) {
     device *const target = self->line.device;
     if (*event || check(self, work, event_take(target, timed, event)))
         check(self, work, target->backend->record(self->native, *event));
 }
 
-static void enqueue(const stream *self, op *work) {
+static void enqueue(stream *self, op *work) {
     /* A host device's op is named where it runs. */
     const bool annotates = work->team->annotates && self->line.device->backend->is_cuda;
     if (work->is_traced) record(self, work, &work->note->events[0], true);
@@ -128,7 +129,10 @@ static void publish_record(stream *self, uint64_t first, const op *last) {
     if (self->native) record(self, last, &slot->event, false);
     for (uint64_t each = first; each <= sequence; each++)
         atomic_store_explicit(&slot_at(self, each)->recorded_at, sequence, memory_order_relaxed);
-    self->record_before_last = first - 1;
+    if (!self->was_refused) {
+        self->record_before_last = first - 1;
+        self->vouched_for = sequence;
+    }
     atomic_store(&self->line.recorded, sequence);
     timeline_ring_watchers(last->team, &self->line);
     if (last->announce) team_poke(last->team);
@@ -159,15 +163,22 @@ static bool skip_ahead(stream *self) {
     return true;
 }
 
+/* The op may never have run, or may still be using its memory. */
+static bool has_ended_unconfirmed(const stream *self, op *work) {
+    bool (*const is_busy)(void *) = self->line.device->backend->is_busy;
+    if (self->native && is_busy && is_busy(self->native)) return false;
+    work->fault = team_faulted(work->team);
+    return true;
+}
+
 static bool has_run(stream *self, op *work, bool may_ask) {
     if (work->point.sequence <= self->reached) return true;
     if (!may_ask) return false;
     const event_slot *const slot = slot_recorded_for(work->point);
     bool reached = false;
-    if (!slot->event || !check(self, work, self->line.device->backend->query(slot->event, &reached))) {
-        work->fault = team_faulted(work->team);
-        return true;
-    }
+    if (work->point.sequence > self->vouched_for ||
+        !check(self, work, self->line.device->backend->query(slot->event, &reached)))
+        return has_ended_unconfirmed(self, work);
     if (reached) self->reached = atomic_load_explicit(&slot->recorded_at, memory_order_relaxed);
     return reached;
 }

@@ -29,7 +29,8 @@ typedef struct stream {
     op_queue unfinished; /* only read while its ops are issued: a write would wait for the binder's cache */
     op *unissued;        /* the first of those */
     uint64_t reached, record_before_last, next_spare;
-    bool is_active;
+    uint64_t vouched_for; /* up to here the backend took every call, so events tell the truth */
+    bool is_active, was_refused;
     struct stream *next_active;
     const op *stopwatch_user;
     void *stopwatch[2];
