@@ -1,6 +1,7 @@
 #include "courier.h"
 
 #include <sched.h>
+#include <sys/queue.h>
 
 enum {
     TICK_NS = 2 * MILLISECOND,
@@ -13,16 +14,17 @@ enum {
     WARNING_TESTS = 100
 };
 
-typedef enum job_kind { POST, OPEN, SEND, RECEIVE } job_kind;
+typedef enum job_kind { POST, POST_CONSTANT, OPEN, SEND, RECEIVE } job_kind;
 
 typedef struct job {
+    STAILQ_ENTRY(job) link;
     job_kind kind;
     int rank;
     void *memory, *owner;
     size_t bytes;
     uint64_t request;
 } job;
-typedef VEC(job) jobs;
+typedef STAILQ_HEAD(jobs, job) jobs;
 
 struct courier {
     hd_team *team;
@@ -31,18 +33,46 @@ struct courier {
     pthread_t thread;
     bell door;
     atomic_bool has_begun, has_orders, is_ending, is_cut_off;
-    jobs orders; /* needs the lock */
+    jobs reserved, orders; /* these need the lock */
 
     /* These belong to its thread. */
     jobs taken, under_way, done;
+    job spare_job; /* for a letter that comes when there is no memory; without `memory` it is free */
+    uint64_t spare[LARGEST_PLAIN_LETTER / sizeof(uint64_t)];
     bool has_warned;
     bool is_lost[]; /* for each rank: it is cut off, so no request for it would end */
 };
 
+static job *take_first(jobs *queue) {
+    job *const first = STAILQ_FIRST(queue);
+    if (first) STAILQ_REMOVE_HEAD(queue, link);
+    return first;
+}
+
+static void job_free(job *each) {
+    if (each->kind == POST) free(each->memory);
+    free(each);
+}
+
+bool courier_reserve(courier *self, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        job *const made = calloc(1, sizeof *made);
+        if (!made) {
+            team_fault_no_memory(self->team);
+            return false;
+        }
+        STAILQ_INSERT_HEAD(&self->reserved, made, link);
+    }
+    return true;
+}
+
 static void order(courier *self, job wanted) {
-    if (courier_is_cut_off(self) || !vec_push(&self->orders, wanted)) {
-        if (!courier_is_cut_off(self)) team_fault_no_memory(self->team);
-        atomic_store(&self->is_cut_off, true); /* a gap would pair the wrong messages */
+    job *const each = take_first(&self->reserved);
+    if (each) {
+        *each = wanted;
+        STAILQ_INSERT_TAIL(&self->orders, each, link);
+    } else { /* a rank has asked for more than it was offered */
+        atomic_store(&self->is_cut_off, true);
         if (wanted.kind == POST) free(wanted.memory);
     }
     courier_alert(self);
@@ -54,15 +84,19 @@ void courier_alert(courier *self) {
 }
 
 void courier_post(courier *self, int to, void *letter, size_t bytes) {
-    order(self, (job){POST, to, letter, NULL, bytes, 0});
+    order(self, (job){.kind = POST, to, letter, NULL, bytes, 0});
+}
+
+void courier_post_constant(courier *self, int to, const void *letter, size_t bytes) {
+    order(self, (job){.kind = POST_CONSTANT, to, (void *)letter, NULL, bytes, 0});
 }
 
 void courier_send(courier *self, int to, const void *from, size_t bytes, void *owner) {
-    order(self, (job){SEND, to, (void *)from, owner, bytes, 0}); /* it is only read */
+    order(self, (job){.kind = SEND, to, (void *)from, owner, bytes, 0}); /* it is only read */
 }
 
 void courier_receive(courier *self, int from, void *to, size_t bytes, void *owner) {
-    order(self, (job){RECEIVE, from, to, owner, bytes, 0});
+    order(self, (job){.kind = RECEIVE, from, to, owner, bytes, 0});
 }
 
 bool courier_is_cut_off(const courier *self) { return atomic_load(&self->is_cut_off); }
@@ -78,67 +112,71 @@ static bool check(courier *self, int code) {
     return false;
 }
 
-static bool lacks_memory(courier *self) {
-    team_fault_no_memory(self->team);
-    atomic_store(&self->is_cut_off, true);
-    return false;
-}
-
 static bool begin(courier *self, job *each) {
     const hd_messenger *const by = &self->messenger;
     const int channel = each->kind == SEND || each->kind == RECEIVE;
     return check(
-        self, each->kind == POST || each->kind == SEND
+        self, each->kind != OPEN && each->kind != RECEIVE
                   ? by->send(by->context, each->memory, each->bytes, each->rank, channel, &each->request)
                   : by->receive(by->context, each->memory, each->bytes, each->rank, channel, &each->request));
 }
 
 static void begin_taken(courier *self) {
-    if (!vec_reserve(&self->under_way, self->under_way.count + self->taken.count)) lacks_memory(self);
-    for (size_t i = 0; i < self->taken.count; i++) {
-        job *const each = &self->taken.at[i];
+    for (job *each; (each = take_first(&self->taken));)
         if (!courier_is_cut_off(self) && (self->is_lost[each->rank] || begin(self, each)))
-            self->under_way.at[self->under_way.count++] = *each;
-        else if (each->kind == POST)
-            free(each->memory);
+            STAILQ_INSERT_TAIL(&self->under_way, each, link);
+        else
+            job_free(each);
+}
+
+/* Without memory the team faults, but the letters that end the run must still be read. */
+static job *make_room_for(courier *self, job found) {
+    job *made = malloc(sizeof *made);
+    found.memory = made ? malloc(found.bytes + 1) : NULL;
+    if (!found.memory) {
+        free(made);
+        team_fault_no_memory(self->team);
+        if (found.bytes > sizeof self->spare) atomic_store(&self->is_cut_off, true);
+        if (courier_is_cut_off(self) || self->spare_job.memory) return NULL;
+        made = &self->spare_job;
+        found.memory = self->spare;
     }
-    self->taken.count = 0;
+    *made = found;
+    return made;
 }
 
 /* A letter is awaited at once, so that those of one rank are opened in order. */
 static bool fetch_letter(courier *self) {
     const hd_messenger *const by = &self->messenger;
-    job found = {.kind = OPEN};
-    if (!check(self, by->probe(by->context, &found.rank, &found.bytes)) || found.rank < 0) return false;
-    found.memory = vec_reserve(&self->done, self->done.count + 1) ? malloc(found.bytes + 1) : NULL;
-    if (!found.memory) return lacks_memory(self);
+    job seen = {.kind = OPEN};
+    if (!check(self, by->probe(by->context, &seen.rank, &seen.bytes)) || seen.rank < 0) return false;
+    job *const found = make_room_for(self, seen);
+    if (!found) return false;
     int is_done = 0;
-    for (bool goes_on = begin(self, &found);
-         goes_on && check(self, by->test(by->context, &found.request, &is_done));) {
+    for (bool goes_on = begin(self, found);
+         goes_on && check(self, by->test(by->context, &found->request, &is_done));) {
         goes_on = !is_done;
         if (goes_on) sched_yield();
     }
-    self->done.at[self->done.count++] = found;
-    self->is_lost[found.rank] |= !found.bytes;
+    STAILQ_INSERT_TAIL(&self->done, found, link);
+    self->is_lost[found->rank] |= !found->bytes;
     return is_done;
 }
 
 static void test_under_way(courier *self) {
-    size_t kept = 0;
-    if (!vec_reserve(&self->done, self->done.count + self->under_way.count)) lacks_memory(self);
-    for (size_t i = 0; i < self->under_way.count; i++) {
-        job *const each = &self->under_way.at[i];
+    jobs tested = STAILQ_HEAD_INITIALIZER(tested);
+    STAILQ_CONCAT(&tested, &self->under_way);
+    for (job *each; (each = take_first(&tested));) {
         int is_done = self->is_lost[each->rank] && !courier_is_cut_off(self);
         if (!is_done && !courier_is_cut_off(self))
             check(self, self->messenger.test(self->messenger.context, &each->request, &is_done));
         if (!is_done)
-            self->under_way.at[kept++] = *each;
-        else if (each->kind == POST)
-            free(each->memory);
+            STAILQ_INSERT_TAIL(&self->under_way, each, link);
         else if (each->owner)
-            self->done.at[self->done.count++] = *each;
+            STAILQ_INSERT_TAIL(&self->done, each, link);
+        else
+            job_free(each);
     }
-    self->under_way.count = kept;
 }
 
 /* One call that failed need not mean that all will. An empty letter tells the others not to wait. */
@@ -156,22 +194,20 @@ static void warn_others(courier *self) {
 /* Gives whether an answer is expected. */
 static bool visit(courier *self) {
     team_lock(self->team);
-    for (size_t i = 0; i < self->done.count; i++) {
-        const job *const each = &self->done.at[i];
-        if (each->kind != OPEN)
-            self->to.on_piece(each->owner);
-        else if (courier_is_cut_off(self))
-            free(each->memory);
-        else
-            self->to.on_letter(self->to.context, each->rank, each->memory, each->bytes);
+    for (job *each; (each = take_first(&self->done));) {
+        const bool is_lent = each == &self->spare_job;
+        const bool is_kept =
+            each->kind == OPEN && !courier_is_cut_off(self) &&
+            self->to.on_letter(self->to.context, each->rank, each->memory, each->bytes, !is_lent);
+        if (each->kind != OPEN) self->to.on_piece(each->owner);
+        if (each->kind == OPEN && !is_lent && !is_kept) free(each->memory);
+        each->memory = NULL;
+        if (!is_lent) free(each);
     }
-    self->done.count = 0;
     team_settle(self->team);
     const bool expects = self->to.on_tick(self->to.context);
     atomic_store(&self->has_orders, false);
-    const jobs empty = self->taken;
-    self->taken = self->orders;
-    self->orders = empty;
+    STAILQ_CONCAT(&self->taken, &self->orders);
     team_unlock(self->team);
     return expects;
 }
@@ -180,10 +216,11 @@ static bool visit(courier *self) {
 static void rest(courier *self, int64_t idle_ns, bool expects) {
     const int64_t longest = expects ? LONGEST_EXPECTANT_NAP_NS : LONGEST_NAP_NS;
     const int64_t nap = SHORTEST_NAP_NS + idle_ns / NAP_SHARE;
-    if (self->under_way.count && (idle_ns < TICK_NS || self->team->spin_ns))
+    const bool is_busy = !STAILQ_EMPTY(&self->under_way);
+    if (is_busy && (idle_ns < TICK_NS || self->team->spin_ns))
         sched_yield(); /* cargo moves only while MPI is called */
     else if (!(expects && self->team->spin_ns && idle_ns < KEEP_POLLING_NS))
-        bell_wait(&self->door, 0, self->under_way.count ? SHORTEST_NAP_NS : nap < longest ? nap : longest);
+        bell_wait(&self->door, 0, is_busy ? SHORTEST_NAP_NS : nap < longest ? nap : longest);
 }
 
 /* A CUDA-aware MPI works in the context of the thread that calls it, also on the program's own messages. */
@@ -211,7 +248,7 @@ static void *serve(void *context) {
         for (size_t i = 0; i < LETTERS_AT_ONCE && !courier_is_cut_off(self) && fetch_letter(self);) i++;
         test_under_way(self);
         const int64_t now = clock_ns();
-        const bool has_news = self->done.count || atomic_load(&self->has_orders);
+        const bool has_news = !STAILQ_EMPTY(&self->done) || atomic_load(&self->has_orders);
         if (has_news || now - visited_at > TICK_NS) {
             expects = visit(self);
             visited_at = now;
@@ -220,7 +257,7 @@ static void *serve(void *context) {
         if (courier_is_cut_off(self) && !self->has_warned) warn_others(self);
         if (has_news)
             worked_at = now;
-        else if (is_ending && (!self->under_way.count || courier_is_cut_off(self)))
+        else if (is_ending && (STAILQ_EMPTY(&self->under_way) || courier_is_cut_off(self)))
             break;
         else
             rest(self, now - worked_at, expects);
@@ -234,6 +271,8 @@ courier *courier_create(hd_team *team, const hd_messenger *messenger, addressee 
     self->team = team;
     self->messenger = *messenger;
     self->to = to;
+    jobs *const queues[] = {&self->reserved, &self->orders, &self->taken, &self->under_way, &self->done};
+    for (size_t i = 0; i < sizeof queues / sizeof *queues; i++) STAILQ_INIT(queues[i]);
     if (!pthread_create(&self->thread, NULL, serve, self)) return self;
     free(self);
     return NULL;
@@ -245,9 +284,7 @@ void courier_begin(courier *self) {
 }
 
 static void drop_jobs(jobs *left) {
-    for (size_t i = 0; i < left->count; i++)
-        if (left->at[i].kind == POST) free(left->at[i].memory);
-    free(left->at);
+    for (job *each; (each = take_first(left));) job_free(each);
 }
 
 void courier_destroy(courier *self) {
@@ -255,9 +292,9 @@ void courier_destroy(courier *self) {
     atomic_store(&self->is_ending, true);
     bell_ring(&self->door);
     pthread_join(self->thread, NULL);
+    drop_jobs(&self->reserved);
     drop_jobs(&self->orders);
     drop_jobs(&self->taken);
     drop_jobs(&self->under_way); /* only a messenger that has failed leaves any */
-    free(self->done.at);
     free(self);
 }

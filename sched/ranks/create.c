@@ -87,7 +87,9 @@ static hd_status prepare(hd_runtime *rt, const hd_messenger *by, ranks **made) {
                     .first_handle = scramble(rt->tasks.first_generation) | UINT64_C(1) << 32};
     self->courier = courier_create(team, by, letters_addressee(self));
     self->sites = seats_survey(self);
-    if (!self->peers || !self->courier || !self->sites) return error_no_memory();
+    if (!self->peers || !self->courier || !self->sites ||
+        !courier_reserve(self->courier, LAST_LETTERS * (size_t)by->ranks))
+        return error_no_memory();
     trace_log *const log = team->observer ? team->observer->log : NULL;
     if (log) log->is_part = true;
     self->saves_trace = log && log->path; /* until all agree to follow rank 0 */
@@ -171,9 +173,7 @@ void ranks_destroy(hd_runtime *rt) {
     const hd_messenger by = self->messenger;
     ranks_save_trace(self);
     team_lock(rt->team);
-    for (int rank = 0; rank < self->count; rank++)
-        if (rank != self->own) letter_post(self, rank, (letter){.kind = LETTER_GOODBYE}, NULL, NULL);
-    self->has_left = true;
+    letters_say_goodbye(self);
     team_wait(rt->team, all_have_left, self, FOREVER);
     team_unlock(rt->team);
     courier_destroy(self->courier);

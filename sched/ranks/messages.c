@@ -151,7 +151,8 @@ static void offer(message *self, const failure *invalid, size_t length) {
                          .length = length,
                          .program = self->program,
                          .enclosed = encloses ? self->bytes : 0};
-    letter_post(self->ranks, self->peer, head, invalid, encloses ? self->cargo->ptr : NULL);
+    if (encloses || courier_reserve(self->ranks->courier, pieces_of(self->bytes)))
+        letter_post(self->ranks, self->peer, head, invalid, encloses ? self->cargo->ptr : NULL);
     self->has_written = true;
     self->ranks->rt->team->host_counters.messages_sent++;
     self->ranks->rt->team->host_counters.bytes_sent += self->bytes;
@@ -241,10 +242,18 @@ static point emit_send(task *step) {
 
 /* ---- Receiving ---- */
 
+/* A receive that was begun but never asked for would not end, so without memory there is neither. */
 static void take(message *self, size_t pieces) {
-    letter_post(self->ranks, self->peer,
-                (letter){.kind = LETTER_TAKE, .number = self->number, .count = pieces}, NULL, NULL);
+    courier *const by = self->ranks->courier;
+    const letter head = {.kind = LETTER_TAKE, .number = self->number, .count = pieces};
+    letter *const asking = courier_reserve(by, pieces) ? letter_write(self->ranks, head, NULL, NULL) : NULL;
     self->has_written = true;
+    if (!asking) return;
+    self->pieces_left = pieces;
+    for (size_t at = 0; pieces && at < self->bytes; at += LARGEST_PIECE)
+        courier_receive(by, self->peer, self->cargo->ptr + at, min_size(self->bytes - at, LARGEST_PIECE),
+                        self);
+    courier_post(by, self->peer, asking, sizeof head);
 }
 
 static void start_receive(op *work, void *cuda_stream) {
@@ -261,11 +270,7 @@ static void start_receive(op *work, void *cuda_stream) {
     if (work->note) work->note->failure = failure_hold(invalid);
     failure_drop(invalid);
     if (to->ptr && self->bytes && self->offer->enclosed) memcpy(to->ptr, self->offer->enclosure, self->bytes);
-    self->pieces_left = to->ptr && !self->offer->enclosed ? pieces_of(self->bytes) : 0;
-    for (size_t at = 0; self->pieces_left && at < self->bytes; at += LARGEST_PIECE)
-        courier_receive(self->ranks->courier, self->peer, to->ptr + at,
-                        min_size(self->bytes - at, LARGEST_PIECE), self);
-    take(self, self->pieces_left);
+    take(self, to->ptr && !self->offer->enclosed ? pieces_of(self->bytes) : 0);
     work->team->host_counters.messages_received++;
     work->team->host_counters.bytes_received += self->bytes;
     if (!self->pieces_left) end_op(self);
@@ -301,16 +306,13 @@ static void check_offer(message *self) {
     program_differs(self->ranks, self->peer);
 }
 
-void message_on_offer(ranks *all, int from, letter *opened) {
+bool message_on_offer(ranks *all, int from, letter *opened) {
     message *const self = all->is_broken ? NULL : find_or_make(all, from, false, opened->number);
-    if (!self) {
-        free(opened);
-        return;
-    }
+    if (!self) return false;
     self->offer = opened;
-    if (!self->task) return;
-    check_offer(self);
+    if (self->task) check_offer(self);
     if (self->awaits_letter) let_bind(self);
+    return true;
 }
 
 /* ---- Both ---- */

@@ -102,8 +102,14 @@ typedef struct ranks {
 
 /* ---- letters.c ---- */
 
-/* `cause` may be NULL; it takes the place of the enclosure. Without memory the team faults. */
-void letter_post(ranks *self, int to, letter head, const failure *cause, const void *enclosure);
+/* An abort and a goodbye go to each other rank even without memory, and are reserved from the start. */
+enum { LAST_LETTERS = 2 };
+
+/* For courier_post. `cause` may be NULL; it takes the place of the enclosure. Without memory the team faults,
+ * and these two give NULL and false. */
+letter *letter_write(ranks *self, letter head, const failure *cause, const void *enclosure);
+bool letter_post(ranks *self, int to, letter head, const failure *cause, const void *enclosure);
+void letters_say_goodbye(ranks *self);
 /* NULL if it has no status. */
 failure *letter_failure(const letter *opened);
 addressee letters_addressee(ranks *self);
@@ -140,8 +146,8 @@ hd_status holds_check_group(const ranks *all, const group *awaited);
 /* Each inserts a step for `consumer`, whose group and priority it takes. */
 void message_send(ranks *all, const task *consumer, datum *data, int to);
 void message_receive(ranks *all, const task *consumer, datum *data, int from);
-/* The first takes over the letter. */
-void message_on_offer(ranks *all, int from, letter *opened);
+/* The first is true if it keeps the letter. */
+bool message_on_offer(ranks *all, int from, letter *opened);
 void message_on_take(ranks *all, int from, const letter *opened);
 void message_on_piece(void *owner);
 /* Lets all that waits for another rank end. */

@@ -5,6 +5,8 @@
 #include "parts.h"
 
 enum { PRINTS_PER_LETTER = 4096 };
+_Static_assert(sizeof(letter) + PRINTS_PER_LETTER * sizeof(uint64_t) <= LARGEST_PLAIN_LETTER,
+               "it can be read");
 
 static size_t prints_left(const prints *queue) { return queue->all.count - queue->first; }
 

@@ -146,9 +146,11 @@ hd_status ranks_conclude_wait(hd_runtime *rt, const errand *why, hd_status drain
 
 /* ---- Traces ---- */
 
-/* A rank that has gone on to a later wait will send none. */
+/* A rank that has gone on to a later wait will send none, and without memory one may be lost. */
 static bool has_all_traces(const void *context) {
     const ranks *const self = context;
+    const failure *const fault = team_faulted(self->rt->team);
+    if (fault && fault->status == HD_ERR_MEMORY) return true;
     for (const peer *other = self->peers + 1; other < self->peers + self->count; other++)
         if (!other->traces.count && !other->has_left && (self->round != ROUND_NONE || !other->reports.count))
             return courier_is_cut_off(self->courier);
@@ -200,7 +202,8 @@ static hd_status gather_traces(void *context, hd_trace **merged) {
     hd_status status = hd_trace_take(team, &own);
     void *const packed = own ? trace_pack(own, self->zero_ns, &bytes) : NULL;
     hd_trace_free(own);
-    if (!status && (!packed || bytes > LARGEST_PIECE - sizeof(letter)))
+    if (!status && !packed) status = error_no_memory();
+    if (!status && bytes > LARGEST_PIECE - sizeof(letter))
         status = error_set(HD_ERR_MEMORY, "the trace of rank %d is too large to send: lower `trace_bytes`",
                            self->own);
     if (status) bytes = 0;
