@@ -74,6 +74,7 @@ static hd_status register_block(hd_team *team, block *taken) {
 
 static hd_status take_block(hd_team *team, memory_pool *pool, size_t bytes, void **memory) {
     block *const taken = block_take_idle(pool, bytes);
+    if (!taken && block_size(bytes) <= memory_pool_room(pool)) return error_no_memory();
     if (!taken)
         return error_set(HD_ERR_MEMORY,
                          "cannot allocate %zu bytes of memory on %s, which has %zu of %zu free", bytes,

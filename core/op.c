@@ -21,14 +21,18 @@ static op *op_allocate(hd_team *team) {
     return NULL;
 }
 
-op *op_new(hd_team *team, op_kind kind, int device) {
+bool ops_stock(hd_team *team) {
     if (!team->free_ops) team->free_ops = op_allocate(team);
     if (!team->idle_timelines) team->idle_timelines = timeline_new(team);
-    op *const self = team->free_ops;
-    if (!self || !team->idle_timelines) {
+    return team->free_ops && team->idle_timelines;
+}
+
+op *op_new(hd_team *team, op_kind kind, int device) {
+    if (!ops_stock(team)) {
         team_fault_no_memory(team);
         return NULL;
     }
+    op *const self = team->free_ops;
     team->free_ops = self->next;
     self->waits.count = self->accesses.count = 0;
     memset(&self->team, 0, offsetof(op, accesses) - offsetof(op, team));

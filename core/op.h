@@ -56,6 +56,7 @@ typedef struct stamp {
     _Atomic(failure *) invalid; /* why the bytes mean nothing; writers of ranges may set it side by side */
     _Atomic uint64_t seniority; /* the complement of the bind order of the earliest op that did */
     size_t length;              /* SIZE_MAX for all there is */
+    atomic_bool lacked_memory;  /* that is why it is invalid; for those that do not hold up its writers */
 } stamp;
 
 typedef struct buffer {
@@ -215,6 +216,8 @@ static inline op *channel_drain(op_channel *channel) {
     return drained;
 }
 
+/* Makes sure that op_new succeeds once, and so whenever no op is in flight. */
+bool ops_stock(hd_team *team);
 /* NULL without memory, and then the team has faulted. The functions below accept that NULL. */
 op *op_new(hd_team *team, op_kind kind, int device);
 void op_after(op *self, point when);

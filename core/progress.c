@@ -27,13 +27,16 @@ static void retire_finished(hd_team *team) {
     }
 }
 
+static bool may_go_on(const hd_team *team, const waiter *self) {
+    return self->ready(self->context) && !(team_has_gaps(team) && team->ops_in_flight);
+}
+
 void team_settle(hd_team *team) {
     retire_finished(team);
     if (team->on_progress) team->on_progress(team->progress_context);
     team_send_posted(team);
     for (waiter *each = team->waiters; each; each = each->next) {
-        if (each->rung || !(each->ready(each->context) || (team->model && model_can_step(team->model))))
-            continue;
+        if (each->rung || !(may_go_on(team, each) || (team->model && model_can_step(team->model)))) continue;
         each->rung = true;
         bell_ring(each->door);
     }
@@ -113,7 +116,7 @@ bool team_wait(hd_team *team, bool (*ready)(const void *context), const void *co
     int64_t deadline = limit_ns == FOREVER ? 0 : team_clock_ns(team) + limit_ns;
     if (team->model) model_settle(team);
     /* Only a wait that may be short is worth spinning for. */
-    for (int64_t spin_ns = team->spin_ns; !ready(context); spin_ns = 0) {
+    for (int64_t spin_ns = team->spin_ns; !may_go_on(team, &self); spin_ns = 0) {
         const int64_t left = limit_ns == FOREVER ? FOREVER : deadline - team_clock_ns(team);
         /* What takes no modelled time cannot be what the wait is stuck on. */
         if (limit_ns != FOREVER && left <= 0 && !model_has_instant_step(team->model)) return false;
@@ -172,4 +175,5 @@ failure *team_fault(hd_team *team, failure *cause) {
 
 void team_fault_no_memory(hd_team *team) {
     team_fault(team, failure_new(HD_ERR_MEMORY, "out of host memory while ordering work; nothing more runs"));
+    atomic_store(&team->has_gaps, true);
 }

@@ -139,6 +139,7 @@ hd_status team_create(const hd_config *config, size_t size, neighbours on_machin
     made->neighbours = on_machine;
     status = model_create(made);
     if (!status) status = observer_create(made);
+    if (!status && !ops_stock(made)) status = error_no_memory();
     made->config.devices = made->config.trace = NULL; /* these are the caller's */
     made->config.model = NULL;
     if (!status) status = team_start(made, filled.devices);

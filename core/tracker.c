@@ -109,12 +109,14 @@ void stamp_set(stamp *target, failure *invalid, size_t length) {
         failure_drop(target->invalid);
         target->invalid = failure_hold(invalid);
         target->seniority = invalid ? UINT64_MAX : 0;
+        target->lacked_memory = invalid && invalid->status == HD_ERR_MEMORY;
     }
     if (target->length != length) target->length = length; /* a needless write would take the cache line */
 }
 
 void stamp_spoil(stamp *target, failure *invalid, const op *writer) {
     if (!invalid) return;
+    if (invalid->status == HD_ERR_MEMORY) target->lacked_memory = true;
     uint64_t seen = target->seniority;
     while (seen < ~writer->bind_order &&
            !atomic_compare_exchange_weak(&target->seniority, &seen, ~writer->bind_order))

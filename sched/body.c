@@ -149,6 +149,13 @@ static hd_view view_with_length(const use *open, size_t length) {
 
 hd_view use_view(const use *open) { return view_with_length(open, open->replica->stamp.length); }
 
+void task_tell_owner(op *work, void *cuda_stream) {
+    (void)cuda_stream;
+    task *const self = work->owner;
+    failure_drop(call_body(&(hd_call){.work = work, .task = self}, tell_owner));
+    self->on_free = NULL;
+}
+
 void task_run(op *work, void *cuda_stream) {
     task *const self = work->owner;
     hd_call call = {.work = work, .args = self->args, .cuda_stream = cuda_stream, .task = self};
@@ -159,7 +166,7 @@ void task_run(op *work, void *cuda_stream) {
         self->outcome = failure_hold(fault);
         self->skipped = self->kind == TASK_BODY;
     }
-    if (self->on_free) failure_drop(call_body(&call, tell_owner));
+    if (self->on_free && !team_has_gaps(work->team)) task_tell_owner(work, NULL);
 }
 
 static const use *use_of(const hd_call *call, size_t number) {

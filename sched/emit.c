@@ -99,8 +99,20 @@ static point emit_acquire(task *self, op *work) {
     return line ? op_emit(work, line) : op_emit_alone(work, RUN_UNDER_LOCK);
 }
 
+/* Memory that only copies needed fails no task, so the write-back is the one to tell. */
+static void retire_flush(op *work) {
+    task *const self = work->owner;
+    const datum *const data = self->uses.at[0].data;
+    if (data->wrapped && data->home.stamp.lacked_memory)
+        self->outcome =
+            failure_new(HD_ERR_MEMORY, "'%s' was not written back: its values ran out of memory on their way",
+                        data->name);
+    task_retire_op(work);
+}
+
 static point emit_flush(const task *self, op *work) {
     work->kind = OP_MARK;
+    work->retire = retire_flush;
     op_after_writes(work, self->uses.at[0].replica);
     return op_emit_alone(work, RUN_UNDER_LOCK);
 }
@@ -149,8 +161,27 @@ static void emit_prepared(task *self) {
     graph_release(self);
 }
 
+/* Edges may be missing, so the replicas need not be what the task would expect. Nothing is in flight. */
+static void end_after_gaps(task *self) {
+    failure *const fault = failure_hold(team_faulted(self->rt->team));
+    failure_drop(self->outcome);
+    if (self->kind == TASK_UNWRAP) replicas_drop(self->uses.at[0].data, NULL);
+    op *const work = self->on_free ? bind_last_run(self, HD_HOST) : NULL;
+    if (!work) {
+        give_up(self, fault, true);
+        return;
+    }
+    self->outcome = fault;
+    work->run = task_tell_owner;
+    self->point = op_emit_alone(work, RUN_IN_TASK_POOL);
+}
+
 static void emit_or_end(task *self) {
     eviction_note_bound(self);
+    if (team_has_gaps(self->rt->team)) {
+        end_after_gaps(self);
+        return;
+    }
     if (self->kind == TASK_UNWRAP) ready_unwrap(self);
     if (self->bundle) bundle_note_lost(self);
     if (self->abandoned)

@@ -124,7 +124,10 @@ static int by_address(const void *a, const void *b) {
 }
 
 static void end_partition(hd_runtime *rt, partition *self) {
-    for (size_t i = 0; i < self->count; i++) datum_close(rt, self->data[i]);
+    for (size_t i = 0; i < self->count; i++) {
+        groups_settle(rt, self->data[i], false); /* a switch passes them on, unless memory ran out */
+        datum_close(rt, self->data[i]);
+    }
     LIST_REMOVE(self, in_whole);
     tdelete(self, &rt->partitions, by_address);
     free(self->parts);

@@ -172,9 +172,10 @@ int sandbox_run(const hd_call *call, hd_body body) {
     pen *const pens = calloc(uses, sizeof *pens);
     char **const stand_ins = calloc(uses, sizeof *stand_ins);
     const size_t count = sorted && pens && stand_ins ? open_pens(call, sorted, pens, stand_ins) : 0;
+    if (!count) call_complain(call, HD_ERR_MEMORY, "out of host memory for the checker");
     hd_call within = *call;
     within.stand_ins = stand_ins;
-    const int result = body(&within);
+    const int result = count ? body(&within) : 1;
     for (const pen *each = pens; count && each < pens + count; each++) {
         if (each->memory)
             check_copy(call, each);

@@ -115,7 +115,8 @@ static void count_outcome(const task *self) {
 
 void task_account(const task *self) {
     if (self->kind == TASK_BODY && !self->is_internal) count_outcome(self);
-    if (has_failed(self) && (self->kind == TASK_BODY || (self->kind == TASK_STEP && !task_was_skipped(self))))
+    const bool can_fail = self->kind == TASK_STEP || (self->kind == TASK_FLUSH && !self->is_hint);
+    if (has_failed(self) && (self->kind == TASK_BODY || (can_fail && !task_was_skipped(self))))
         group_note_failure(self->group, self);
 }
 
@@ -130,7 +131,19 @@ failure *task_cancellation(const char *name) {
     return failure_new(HD_ERR_CANCELLED, "task '%s' was cancelled", name);
 }
 
+/* With waits missing, ops that it should have followed may still use its message or the caller's memory. */
+static bool is_too_soon(const task *self) {
+    const hd_team *const team = self->rt->team;
+    return self->kind != TASK_BODY && self->kind != TASK_ACQUIRE && team_has_gaps(team) &&
+           (team->ops_in_flight || self->on_free);
+}
+
 void task_finish(task *self) {
+    if (is_too_soon(self)) {
+        self->place = NULL;
+        bind_enqueue(self);
+        return;
+    }
     self->state = TASK_FINISHED;
     self->rt->unfinished--;
     self->rt->on_host -= self->takes_host_room;

@@ -273,6 +273,8 @@ int sandbox_run(const hd_call *call, hd_body body);
 
 /* Runs the task's body, if it has one and its inputs are valid, and stamps what it writes. */
 void task_run(op *work, void *cuda_stream);
+/* Calls `on_free`, and clears it. */
+void task_tell_owner(op *work, void *cuda_stream);
 /* Only runs the body, and gives NULL or its failure. */
 failure *task_call_body(task *self, op *work, void *cuda_stream);
 /* Why the task's scratch or pinned memory is missing, if it is. */

@@ -74,6 +74,11 @@ failure *working_set_refusal(const task *self) {
         if (fit_on(self, site, __builtin_ctzll(left)) != FITS) number = __builtin_ctzll(left);
     const memory_pool *const pool = team_memory(team, number);
     const size_t needed = working_set_missing(self, site, number) + present_bytes(self, number);
+    /* With room in the pools, what ran out was the memory for their books, or for a write-back. */
+    if (working_set_missing(self, site, number) <= memory_pool_room(pool) ||
+        (number != HD_HOST && fit_on(self, site, number) == FITS_BY_EVICTING && !self->rt->ranks))
+        return failure_new(HD_ERR_MEMORY, "task '%s' failed on %s: out of host memory", self->name,
+                           team_label(team, site));
     return failure_new(HD_ERR_MEMORY,
                        "task '%s' failed on %s: it needs %zu bytes of memory at once, and there are %zu%s",
                        self->name, team_label(team, number), needed, pool->capacity,
