@@ -187,8 +187,12 @@ static bool has_run(stream *self, op *work, bool may_ask) {
 static bool causes_reported(const stream *self, const op *work) {
     for (size_t i = 0; i < work->waits.count; i++) {
         const point when = work->waits.at[i];
+        if (atomic_load(&when.line->finished) >= when.sequence) continue;
+        const bool was_watched =
+            atomic_load(&when.line->watching_workers) >> self->line.device->owner->number & 1;
         if (reached_or_watch(self, when, &when.line->finished)) continue;
-        if (when.line->device->backend->is_cuda) bell_ring(&when.line->device->owner->door); /* it naps */
+        /* Its thread naps. It is rung once, or threads that wait for each other in a ring would never sleep. */
+        if (!was_watched && when.line->device->backend->is_cuda) bell_ring(&when.line->device->owner->door);
         return false;
     }
     return true;
