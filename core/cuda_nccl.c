@@ -20,7 +20,7 @@ typedef struct settings {
     int blocks, unused;
 } settings;
 
-enum { SYSTEM_ERROR = 2, IN_PROGRESS = 7 };
+enum { SYSTEM_ERROR = 2, IN_PROGRESS = 7, WATCH_EVERY_NS = 10 * MILLISECOND };
 
 /* Each gives an ncclResult_t. */
 static struct {
@@ -222,40 +222,76 @@ static void note_failure(nccl_clique *self, int result) {
         team_fault(team_of(self), failure_new(HD_ERR_DEVICE, "NCCL failed: %s", self->error));
 }
 
+static bool is_under_way(const nccl_clique *self) {
+    for (size_t rank = 0; rank < self->ranks; rank++)
+        if (self->communicators[rank] && atomic_load(&self->streams[rank]->finished) < self->last_group[rank])
+            return true;
+    return false;
+}
+
+/* Kernels wait for ever for a rank that has failed, and only an abort ends them. That takes a thread of its
+ * own, as any other may be waiting for those kernels to free memory. */
+static void *watch(void *context) {
+    nccl_clique *const self = context;
+    thread_name("nccl", self->first);
+    for (int64_t rest_ns = FOREVER; !atomic_load(&self->is_closing);) {
+        bell_wait(&self->watchers_door, 0, rest_ns);
+        rest_ns = WATCH_EVERY_NS;
+        if (!try_to_claim(self)) continue;
+        if (is_under_way(self)) {
+            const int result = settle(self);
+            if (result) note_failure(self, result);
+            if (team_faulted(team_of(self))) end_communicators(self, nccl.ncclCommAbort);
+        } else {
+            rest_ns = FOREVER;
+        }
+        self->is_watched = rest_ns != FOREVER;
+        let_go(self);
+    }
+    return NULL;
+}
+
+static int open_communicators(nccl_clique *self) {
+    if (!self->has_watcher) self->has_watcher = !pthread_create(&self->watcher, NULL, watch, self);
+    if (!self->has_watcher) return SYSTEM_ERROR;
+    return self->has_id ? open_across_processes(self) : open_in_one_process(self);
+}
+
 static void issue_claimed(nccl_clique *self, const nccl_call *calls, size_t count) {
-    int result = self->communicators[self->first] ? settle(self)
-                 : self->has_id                   ? open_across_processes(self)
-                                                  : open_in_one_process(self);
+    int result = self->communicators[self->first] ? settle(self) : open_communicators(self);
     if (!result) result = issue_group(self, calls, count);
-    if (!result) return;
-    note_failure(self, result);
-    end_communicators(self, nccl.ncclCommAbort);
+    if (result) {
+        note_failure(self, result);
+        end_communicators(self, nccl.ncclCommAbort);
+        return;
+    }
+    for (size_t rank = 0; rank < self->ranks; rank++)
+        if (self->streams[rank]) self->last_group[rank] = atomic_load(&self->streams[rank]->recorded) + 1;
+    if (!self->is_watched) bell_ring(&self->watchers_door);
+    self->is_watched = true;
 }
 
 const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count) {
+    hd_team *const team = team_of(self);
+    /* Across processes a group waits for the others, who may first need something allocated here. */
+    const bool excludes_frees = !self->has_id && self->ranks > 1;
+    if (excludes_frees) pthread_rwlock_wrlock(&team->memory_calls);
     claim(self);
-    if (!atomic_load(&self->failed) && !team_faulted(team_of(self))) issue_claimed(self, calls, count);
+    if (!atomic_load(&self->failed) && !team_faulted(team)) issue_claimed(self, calls, count);
     let_go(self);
+    if (excludes_frees) pthread_rwlock_unlock(&team->memory_calls);
     return_to_own_device(self);
     return atomic_load(&self->failed) ? self->error : NULL;
 }
 
-void nccl_close(nccl_clique *self) {
-    claim(self);
+void nccl_end(nccl_clique *self) {
+    atomic_store(&self->is_closing, true);
+    bell_ring(&self->watchers_door);
+    if (self->has_watcher) pthread_join(self->watcher, NULL);
     end_communicators(self, team_faulted(team_of(self)) ? nccl.ncclCommAbort : nccl.ncclCommDestroy);
-    let_go(self);
+}
+
+void nccl_close(nccl_clique *self) {
+    nccl_end(self);
     return_to_own_device(self);
-}
-
-void nccl_watch(nccl_clique *self) {
-    if (!try_to_claim(self)) return;
-    const int result = self->communicators[self->first] && !atomic_load(&self->failed) ? settle(self) : 0;
-    if (result) note_failure(self, result);
-    let_go(self);
-}
-
-void nccl_abort(nccl_clique *self) {
-    claim(self);
-    end_communicators(self, nccl.ncclCommAbort);
-    let_go(self);
 }

@@ -55,6 +55,12 @@ typedef struct nccl_clique {
     nccl_id id;
     atomic_bool failed; /* for good, and `error` says why */
     char error[MESSAGE_BYTES / 2];
+
+    pthread_t watcher;
+    bell watchers_door;
+    bool has_watcher, is_watched;
+    atomic_bool is_closing;
+    uint64_t last_group[HD_MAX_DEVICES]; /* where it ends in each stream */
 } nccl_clique;
 
 /* Why NCCL cannot serve these devices. Without the lock: it may load the library, which takes a while. */
@@ -71,10 +77,7 @@ const char *nccl_make_id(nccl_clique *self);
 const char *nccl_issue(nccl_clique *self, const nccl_call *calls, size_t count);
 /* On that thread, when the streams are idle or the team has faulted. */
 void nccl_close(nccl_clique *self);
-/* On any thread; it never waits. Faults the team if a group has failed since it was issued. */
-void nccl_watch(nccl_clique *self);
-/* Once the team has faulted, on any thread but a device's: that may be stuck behind the kernels which this
- * ends. */
-void nccl_abort(nccl_clique *self);
+/* The same on any thread, once the team has faulted. */
+void nccl_end(nccl_clique *self);
 
 #endif

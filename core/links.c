@@ -13,8 +13,8 @@ typedef struct peer_link {
 
     device *to, *from; /* set once the check has been emitted */
     point checked;
-    void *near, *far; /* what the check copies between. Freeing it would wait for the GPUs, so it stays. */
-    bool delivers;    /* belongs to the check */
+    void *probe;   /* on `to`, for the check. Freeing it would wait for the GPU, so it stays. */
+    bool delivers; /* belongs to the check */
     atomic_bool failed;
 } peer_link;
 
@@ -92,8 +92,7 @@ hd_status links_create(hd_team *team) {
 void links_destroy(hd_team *team) {
     for (int i = 0; team->links && i < team->device_count * team->device_count; i++) {
         const peer_link *const self = &team->links[i];
-        if (self->near) self->to->backend->release_probe(self->to, self->near);
-        if (self->far) self->from->backend->release_probe(self->from, self->far);
+        if (self->probe) self->to->backend->release_probe(self->to, self->probe);
     }
     free(team->links);
 }
@@ -135,51 +134,73 @@ hd_status hd_team_link_sized(const hd_team *team, int from, int to, hd_link *lin
     return HD_OK;
 }
 
+static peer_link *way_back(const peer_link *self) {
+    return link_between(self->to->team, self->from->number, self->to->number)->shared;
+}
+
 /* A pattern crosses the link and comes back, since a machine can lose peer reads or peer writes alone. */
-static bool round_trip(peer_link *self) {
+static bool round_trip(const peer_link *self) {
     const backend *const kind = self->to->backend;
     uint64_t sent[2][PROBE_WORDS] = {{0}}, received[PROBE_WORDS] = {0};
     const size_t bytes = sizeof received;
     for (size_t i = 0; i < PROBE_WORDS; i++) sent[0][i] = scramble(i);
-    if (kind->allocate_probe(self->to, bytes, &self->near) ||
-        kind->allocate_probe(self->from, 2 * bytes, &self->far))
-        return false;
-    char *const returned = (char *)self->far + bytes;
-    return !kind->copy_probe(self->from, self->far, sent, 2 * bytes) &&
-           !kind->copy_probe(self->to, self->near, sent[1], bytes) &&
-           !kind->copy_probe(self->to, self->near, self->far, bytes) &&
-           !kind->copy_probe(self->to, returned, self->near, bytes) &&
-           !kind->copy_probe(self->from, received, returned, bytes) && memcmp(sent[0], received, bytes) == 0;
+    char *const near = self->probe, *const far = way_back(self)->probe;
+    const char *error = kind->copy_probe(self->from, far, sent, 2 * bytes);
+    if (!error) error = kind->copy_probe(self->to, near, sent[1], bytes);
+    if (!error) error = kind->copy_probe(self->to, near, far, bytes);
+    if (!error) error = kind->copy_probe(self->to, far + bytes, near, bytes);
+    if (!error) error = kind->copy_probe(self->from, received, far + bytes, bytes);
+    if (error)
+        team_fault(self->to->team,
+                   failure_new(HD_ERR_DEVICE, "the check of the link from %s to %s failed: %s",
+                               self->from->label, self->to->label, error));
+    return error || memcmp(sent[0], received, bytes) == 0; /* an error proves no loss */
+}
+
+/* CUDA may use the access of either end for a copy, so both ways are opened and checked together. Only a loss
+ * closes them, as the program may have opened them for itself. */
+static void check_both_ways(peer_link *const ways[2]) {
+    const backend *const kind = ways[0]->to->backend;
+    for (size_t i = 0; i < 2; i++)
+        if (kind->allocate_probe(ways[i]->to, sizeof(uint64_t[2][PROBE_WORDS]), &ways[i]->probe)) return;
+    for (size_t i = 0; i < 2; i++)
+        ways[i]->delivers = link_is_direct(ways[i]->to->team, ways[i]->to->number, ways[i]->from->number) &&
+                            !kind->open_peer(ways[i]->to, ways[i]->from);
+    if ((!ways[0]->delivers || round_trip(ways[0])) && (!ways[1]->delivers || round_trip(ways[1]))) return;
+    for (size_t i = 0; i < 2; i++) {
+        if (ways[i]->delivers) kind->close_peer(ways[i]->to, ways[i]->from);
+        ways[i]->delivers = false;
+    }
 }
 
 static void run_check(op *work, void *cuda_stream) {
     (void)cuda_stream;
-    peer_link *const self = work->owner;
-    if (self->to->backend->open_peer(self->to, self->from)) return;
-    self->delivers = round_trip(self);
-    if (!self->delivers) self->to->backend->close_peer(self->to, self->from);
+    pthread_rwlock_rdlock(&work->team->memory_calls);
+    check_both_ways((peer_link *[]){work->owner, way_back(work->owner)});
+    pthread_rwlock_unlock(&work->team->memory_calls);
 }
 
 static void retire_check(op *work) {
     peer_link *const self = work->owner;
     atomic_store(&self->failed, !self->delivers);
+    atomic_store(&way_back(self)->failed, !way_back(self)->delivers);
 }
 
 point link_prepare(hd_team *team, int to, int from) {
     if (to == from || team->model || !link_is_direct(team, to, from) ||
         on_one_gpu(team->devices[to], team->devices[from]))
         return (point){0};
-    peer_link *const self = link_between(team, to, from)->shared;
+    peer_link *const self = link_between(team, to, from)->shared, *const back =
+                                                                      link_between(team, from, to)->shared;
     op *const work = self->to ? NULL : op_new(team, OP_RUN, to);
     if (!work) return self->checked;
-    self->to = team->devices[to];
-    self->from = team->devices[from];
+    self->to = back->from = team->devices[to];
+    self->from = back->to = team->devices[from];
     work->name = "the check of a link";
     work->owner = self;
     work->run = run_check;
     work->retire = retire_check;
-    self->checked = op_emit_alone(work, RUN_ON_DEVICE_THREAD);
-    return self->checked;
+    return self->checked = back->checked = op_emit_alone(work, RUN_ON_DEVICE_THREAD);
 }
 
 hd_status hd_team_enable_peer(hd_team *team, int number, int peer) {

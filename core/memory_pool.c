@@ -67,7 +67,9 @@ static void block_free(block *target) {
 
 static void run_release(op *work, void *cuda_stream) {
     (void)cuda_stream;
+    pthread_rwlock_rdlock(&work->team->memory_calls);
     release_memory(work->owner);
+    pthread_rwlock_unlock(&work->team->memory_calls);
 }
 
 static void retire_release(op *work) { block_free(work->owner); }
@@ -109,10 +111,12 @@ static void run_allocate(op *work, void *cuda_stream) {
     const bool pinned = pool->device == HD_HOST;
     device *const source = pinned ? pool->team->pinner : pool->team->devices[pool->device];
     void *memory = NULL;
+    pthread_rwlock_rdlock(&work->team->memory_calls);
     const char *const error = (pool->team->is_dry                ? allocate_blank
                                : pool->kind == HD_MEMORY_MANAGED ? source->backend->allocate_managed
                                : pinned                          ? source->backend->allocate_pinned
                                         : source->backend->allocate)(source, target->buffer.bytes, &memory);
+    pthread_rwlock_unlock(&work->team->memory_calls);
     target->buffer.ptr = memory;
     if (!error) return;
     target->buffer.unallocated =
@@ -136,6 +140,7 @@ static block *allocate(memory_pool *pool, size_t size) {
     block *const made = calloc_aligned(sizeof *made);
     if (!made) return NULL;
     *made = (block){.buffer = {.bytes = size, .device = pool->device, .kind = pool->kind}, .pool = pool};
+    made->buffer.allocation = ++pool->allocations;
     observe_block(pool->team, &made->buffer, size);
     op *const work = service_op(made, "an allocation", run_allocate, retire_allocate);
     if (!work) {

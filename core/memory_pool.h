@@ -28,6 +28,7 @@ struct memory_pool {
     hd_memory_kind kind;
     bool vital;        /* a failed allocation faults the team */
     size_t busy_limit; /* cached blocks of a size that may be in use before one of them is queued for */
+    uint32_t allocations;
     size_t capacity, live, peak_live, cached;
     buffer turnstile; /* releases write it and allocations read it, so the capacity holds at run time too */
     TAILQ_HEAD(block_list, block) cache[SIZE_CLASSES];

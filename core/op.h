@@ -70,6 +70,7 @@ typedef struct buffer {
     int device; /* or HD_HOST */
     bool pageable;
     hd_memory_kind kind;
+    uint32_t allocation; /* tells a pool's blocks apart when they get the same address */
     touches reads, writes;
     struct watched *watched; /* by the observers */
 } buffer;

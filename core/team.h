@@ -90,6 +90,9 @@ struct hd_team {
     bool thread_started;
     worker workers[HD_MAX_DEVICES];
     thread_pool task_pool, copy_pool;
+    /* Shared by calls that allocate or free. One may wait for a GPU and hold up launches meanwhile, so NCCL
+     * has this alone while it launches kernels that wait for each other. */
+    pthread_rwlock_t memory_calls;
 
     _Alignas(CACHE_LINE) _Atomic(failure *) fault; /* once set, no body or copy runs */
     /* It faulted for lack of memory, so waits and edges may be missing. From then on nothing is bound, and no

@@ -64,36 +64,18 @@ static void run_close(op *work, void *cuda_stream) {
     nccl_close(work->owner);
 }
 
-static void run_abort(op *work, void *cuda_stream) {
-    (void)cuda_stream;
-    nccl_abort(work->owner);
-}
-
-static op *op_on_clique(hd_team *team, int number, nccl_clique *clique, void (*run)(op *, void *)) {
-    op *const work = op_new(team, OP_RUN, number);
-    if (!work) return NULL;
-    work->owner = clique;
-    work->run = run;
-    return work;
-}
-
-void collectives_watch(const hd_runtime *rt) {
-    for (size_t i = 0; rt->collectives && i < rt->collectives->cliques.count; i++)
-        nccl_watch(&rt->collectives->cliques.at[i]->clique);
-}
-
-void collectives_abort(hd_runtime *rt) {
-    for (size_t i = 0; rt->collectives && i < rt->collectives->cliques.count; i++)
-        op_emit_alone(op_on_clique(rt->team, HD_HOST, &rt->collectives->cliques.at[i]->clique, run_abort),
-                      RUN_IN_COPY_POOL);
-}
-
 void collectives_destroy(hd_runtime *rt) {
     collectives *const self = rt->collectives;
     if (!self) return;
     for (size_t i = 0; i < self->cliques.count; i++) {
         nccl_clique *const each = &self->cliques.at[i]->clique;
-        op *const work = op_on_clique(rt->team, each->devices[each->first]->number, each, run_close);
+        op *const work = op_new(rt->team, OP_RUN, each->devices[each->first]->number);
+        if (work) {
+            work->owner = each;
+            work->run = run_close;
+        } else {
+            nccl_end(each);
+        }
         team_wait_point(rt->team, op_emit_alone(work, RUN_ON_DEVICE_THREAD));
         free(self->cliques.at[i]);
     }

@@ -14,10 +14,6 @@ nccl_clique *collective_clique(const collective_plan *plan);
 /* NULL if there is none yet. */
 nccl_clique *collective_clique_if_made(const collective_plan *plan);
 
-/* Faults the team if NCCL has failed in a group that is under way. */
-void collectives_watch(const hd_runtime *rt);
-/* Once the team has faulted: ends NCCL's kernels, which may be waiting for another process. */
-void collectives_abort(hd_runtime *rt);
 /* When no task is left. */
 void collectives_destroy(hd_runtime *rt);
 

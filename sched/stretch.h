@@ -37,8 +37,10 @@ typedef struct node {
     size_t part;
 } node;
 
+/* A captured copy is tied to the allocation, and not only to its address. */
 typedef struct berth_state {
     const char *ptr;
+    uint32_t allocation;
     size_t length;
 } berth_state;
 

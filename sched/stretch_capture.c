@@ -134,12 +134,14 @@ static failure *capture_member(const task *carrier, size_t index, graph_piece *p
 
 static berth_state state_of(const task *carrier, size_t index) {
     const buffer *const replica = carrier->uses.at[index].replica;
-    return (berth_state){replica ? replica->ptr : NULL, length_in(carrier, index)};
+    return (berth_state){replica ? replica->ptr : NULL, replica ? replica->allocation : 0,
+                         length_in(carrier, index)};
 }
 
 static bool has_moved(const task *carrier, const stretch_side *side, size_t index) {
     const berth_state now = state_of(carrier, index);
-    return now.ptr != side->berths[index].ptr || now.length != side->berths[index].length;
+    const berth_state *const then = &side->berths[index];
+    return now.ptr != then->ptr || now.allocation != then->allocation || now.length != then->length;
 }
 
 static bool still_fits(const task *carrier, const stretch_side *side, size_t index, bool any_moved) {

@@ -1,5 +1,4 @@
 /* Writing and opening letters, and ending the run on all ranks. */
-#include "collective_streams.h"
 #include "parts.h"
 
 letter *letter_write(ranks *self, letter head, const failure *cause, const void *enclosure) {
@@ -33,7 +32,6 @@ failure *letter_failure(const letter *opened) {
 
 static void stop(ranks *self, failure *cause) {
     team_fault(self->rt->team, cause);
-    if (!self->is_broken) collectives_abort(self->rt);
     self->is_broken = true;
     messages_abandon(self);
 }
@@ -98,7 +96,6 @@ static bool on_letter(void *context, int from, void *bytes, size_t count, bool m
 
 static bool on_tick(void *context) {
     ranks *const self = context;
-    collectives_watch(self->rt);
     tell_of_fault(self);
     if (courier_is_cut_off(self->courier)) messages_abandon(self);
     program_post(self);

@@ -94,29 +94,29 @@ static void assert_falls_back(hd_team *team, int expected_closes) {
     const uint64_t staged = bytes_staged(team);
     assert_copy_delivers(team, 2);
     assert_int_equal(bytes_staged(team) - staged, WORDS * sizeof(uint32_t));
-    assert_int_equal(opened, 1);
+    assert_int_equal(opened, 2);
     assert_int_equal(closed, expected_closes);
     hd_device_info info;
     OK(hd_team_device(team, 1, &info));
     assert_int_equal(info.peers, 1 << 1 | 1 << 2);
-    assert_true(link_of(team, 1, 0).peer_access);
+    assert_false(link_of(team, 1, 0).peer_access);
     hd_team_destroy(team);
 }
 
-TEST(a_pair_is_opened_once_when_first_needed) {
+TEST(a_pair_is_opened_once_each_way_when_first_needed) {
     hd_team *const team = team_with(count_open, host_backend.copy_probe);
     assert_true(link_of(team, 0, 1).peer_access);
     assert_int_equal(opened, 0);
     assert_copy_delivers(team, 1);
     assert_copy_delivers(team, 2);
-    assert_int_equal(opened, 1);
+    assert_int_equal(opened, 2);
     assert_int_equal(closed, 0);
     assert_int_equal(bytes_staged(team), 0);
     hd_team_destroy(team);
 }
 
-TEST(lost_reads_fall_back_to_the_host) { assert_falls_back(team_with(count_open, drop_peer_reads), 1); }
-TEST(lost_writes_fall_back_to_the_host) { assert_falls_back(team_with(count_open, drop_peer_writes), 1); }
+TEST(lost_reads_fall_back_to_the_host) { assert_falls_back(team_with(count_open, drop_peer_reads), 2); }
+TEST(lost_writes_fall_back_to_the_host) { assert_falls_back(team_with(count_open, drop_peer_writes), 2); }
 TEST(a_refused_mapping_falls_back_to_the_host) {
     assert_falls_back(team_with(refuse_open, host_backend.copy_probe), 0);
 }
