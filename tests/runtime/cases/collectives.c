@@ -88,11 +88,12 @@ TEST(the_same_reduction_twice_gives_the_same_bits) {
     }
     EACH_ALGORITHM(algorithm) {
         for (int run = 0; run < 2; run++) {
-            const int all_on_one[RANKS] = {0};
+            /* Left to choose, it would take NCCL on six GPUs and copies on one. */
+            const int all_on_one[RANKS] = {0}, *const moved = algorithm ? all_on_one : rank_devices(t);
             OK(hd_collective(t->rt, &(hd_collective_desc){.kind = HD_COLLECTIVE_ALL_REDUCE,
                                                           .algorithm = algorithm,
                                                           .ranks = RANKS,
-                                                          .devices = run ? all_on_one : rank_devices(t),
+                                                          .devices = run ? moved : rank_devices(t),
                                                           .inputs = inputs,
                                                           .outputs = outputs,
                                                           .operation = hd_builtin(HD_SUM, HD_F32)}));

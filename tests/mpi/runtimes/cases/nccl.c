@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct all_reduce {
     hd_data inputs[MOST_RANKS], outputs[MOST_RANKS];
@@ -40,7 +41,7 @@ static hd_algorithm algorithm_of(const fixture *t, const all_reduce *self) {
 static void use_nccl(fixture *t) {
     char name[32];
     snprintf(name, sizeof name, "machine-%d", hd_rank(t->rt));
-    if (is_gpu(t, 0)) setenv("NCCL_HOSTID", name, 1);
+    if (strcmp(options()->devices, "cuda:0") == 0) setenv("NCCL_HOSTID", name, 1);
     use_new_runtime(t, (hd_config){0});
 }
 
