@@ -111,6 +111,8 @@ static const char *query(void *event, bool *reached) {
     return result == cudaErrorNotReady ? NULL : error;
 }
 
+static bool is_busy(void *stream) { return cudaStreamQuery(stream) == cudaErrorNotReady; }
+
 static const char *elapsed(void *start, void *end, int64_t *ns) {
     float milliseconds = 0;
     const char *const error = runtime_error(cudaEventElapsedTime(&milliseconds, start, end));
@@ -143,6 +145,7 @@ const backend cuda_backend = {
     .record = record,
     .wait = wait_event,
     .query = query,
+    .is_busy = is_busy,
     .elapsed = elapsed,
     .describe_result = describe_result,
     .allocate_pinned = cuda_allocate_pinned,

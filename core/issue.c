@@ -163,22 +163,15 @@ static bool skip_ahead(stream *self) {
     return true;
 }
 
-/* The op may never have run, or may still be using its memory. */
-static bool has_ended_unconfirmed(const stream *self, op *work) {
-    bool (*const is_busy)(void *) = self->line.device->backend->is_busy;
-    if (self->native && is_busy && is_busy(self->native)) return false;
-    work->fault = team_faulted(work->team);
-    return true;
-}
-
-static bool has_run(stream *self, op *work, bool may_ask) {
+static bool has_run(stream *self, const op *work, bool may_ask) {
     if (work->point.sequence <= self->reached) return true;
     if (!may_ask) return false;
     const event_slot *const slot = slot_recorded_for(work->point);
     bool reached = false;
+    /* After a refusal the op may never have run, or may still be using its memory. */
     if (work->point.sequence > self->vouched_for ||
         !check(self, work, self->line.device->backend->query(slot->event, &reached)))
-        return has_ended_unconfirmed(self, work);
+        return !self->native || !self->line.device->backend->is_busy(self->native);
     if (reached) self->reached = atomic_load_explicit(&slot->recorded_at, memory_order_relaxed);
     return reached;
 }
@@ -191,7 +184,8 @@ static bool causes_reported(const stream *self, const op *work) {
         const bool was_watched =
             atomic_load(&when.line->watching_workers) >> self->line.device->owner->number & 1;
         if (reached_or_watch(self, when, &when.line->finished)) continue;
-        /* Its thread naps. It is rung once, or threads that wait for each other in a ring would never sleep. */
+        /* Its thread naps. It is rung once, or threads that wait for each other in a ring would never sleep.
+         */
         if (!was_watched && when.line->device->backend->is_cuda) bell_ring(&when.line->device->owner->door);
         return false;
     }
@@ -214,6 +208,8 @@ bool stream_poll(stream *self, bool hurried) {
     op_queue finished = {.head = self->unfinished.head};
     for (op *work = finished.head; work != self->unissued; work = work->next) {
         if (!has_run(self, work, may_ask) || !causes_reported(self, work)) break;
+        /* Even if its own GPU is well: another may have dropped its causes, or an abort cut them short. */
+        if (team_faulted(work->team)) work->fault = team_faulted(work->team);
         if (work == self->stopwatch_user) read_stopwatch(self, work);
         if (work->is_traced) timing_read(self, work);
         finished.last = work;

@@ -158,10 +158,6 @@ void timeline_ring_watchers(hd_team *team, timeline *line) {
 
 void team_report_finished(hd_team *team, op_queue batch) {
     const point reached = batch.last->point; /* once listed, the op and its timeline may be reused */
-    /* A GPU may carry on behind work that another has dropped, or that an abort has cut short. */
-    failure *const fault = reached.line->stream ? team_faulted(team) : NULL;
-    for (op *work = batch.head; fault && work; work = work == batch.last ? NULL : work->next)
-        work->fault = fault;
     channel_send(&team->finished, batch);
     uint64_t seen = atomic_load(&reached.line->finished);
     while (seen < reached.sequence &&
