@@ -86,6 +86,12 @@ static bool release(block *target) {
     op *const work =
         team_faulted(pool->team) ? NULL : service_op(target, "a release", run_release, retire_release);
     if (!work) return false;
+    if (team_faulted(pool->team)) { /* just now, so the op may lack a wait */
+        work->kind = OP_MARK;
+        work->retire = NULL;
+        op_emit_alone(work, RUN_UNDER_LOCK);
+        return false;
+    }
     uncache(target);
     observe_release(pool->team, target);
     team_counters(pool->team, pool->device)->memory_bytes -= target->buffer.bytes;

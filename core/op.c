@@ -140,22 +140,34 @@ void op_run_alone(op *self) {
     team_report_finished(self->team, (op_queue){self, self});
 }
 
+static void conclude(op *self) {
+    hd_team *const team = self->team;
+    if (self->kind == OP_COPY) copy_count(self);
+    if (self->retire) self->retire(self);
+    if (self->note) observe_retired(self);
+    if (!self->point.line->stream) timeline_recycle(team, self->point.line);
+    clock_drop(team, self->clock);
+    self->next = team->free_ops;
+    team->free_ops = self;
+}
+
 void op_retire(op *self) {
     hd_team *const team = self->team;
-    timeline *const line = self->point.line;
-    line->retired = self->point.sequence;
+    self->point.line->retired = self->point.sequence;
     team->ops_in_flight--;
     for (op *watcher = self->watchers, *next; watcher; watcher = next) {
         next = watcher->next;
         start_when_free(watcher);
     }
-    if (self->kind == OP_COPY) copy_count(self);
-    if (self->retire) self->retire(self);
-    if (self->note) observe_retired(self);
-    if (!line->stream) timeline_recycle(team, line);
-    clock_drop(team, self->clock);
-    self->next = team->free_ops;
-    team->free_ops = self;
+    if (!team_has_gaps(team)) {
+        conclude(self);
+        return;
+    }
+    /* It may have overtaken ops that still use what its end would free. */
+    self->in_pool = (heap_node){.order = self->bind_order};
+    heap_push(&team->unconcluded, &self->in_pool);
+    while (!team->ops_in_flight && team->unconcluded.top)
+        conclude(container_of(heap_pop(&team->unconcluded), op, in_pool));
 }
 
 void ops_destroy(hd_team *team) {

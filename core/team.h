@@ -95,8 +95,8 @@ struct hd_team {
     pthread_rwlock_t memory_calls;
 
     _Alignas(CACHE_LINE) _Atomic(failure *) fault; /* once set, no body or copy runs */
-    /* It faulted for lack of memory, so waits and edges may be missing. From then on nothing is bound, and no
-     * wait ends, while any op is in flight. */
+    /* It faulted for lack of memory, so waits and edges may be missing. From then on nothing is bound or
+     * freed, and no wait ends, while any op is in flight. */
     atomic_bool has_gaps;
     atomic_bool stopping;
 
@@ -117,6 +117,7 @@ struct hd_team {
     void *progress_context;
 
     size_t ops_in_flight;
+    heap unconcluded;       /* ops that have retired since there were gaps */
     uint64_t full_outboxes; /* one bit for each device */
     uint64_t bind_order, mark_epoch;
     op *free_ops;

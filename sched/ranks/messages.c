@@ -310,7 +310,8 @@ bool message_on_offer(ranks *all, int from, letter *opened) {
     message *const self = all->is_broken ? NULL : find_or_make(all, from, false, opened->number);
     if (!self) return false;
     self->offer = opened;
-    if (self->task) check_offer(self);
+    if (!self->task) return true;
+    check_offer(self);
     if (self->awaits_letter) let_bind(self);
     return true;
 }
