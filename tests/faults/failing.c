@@ -1,10 +1,11 @@
 /* Its atomics are relaxed, so that it gives the thread sanitizer no order that the library lacks. */
 #include "failing.h"
 
-#include "team.h"
+#include "ipc_memory.h"
 
 #include <errno.h>
 #include <execinfo.h>
+#include <locale.h>
 #include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -157,6 +158,10 @@ WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *how, void *(*
     return code;
 }
 
+WRAP(locale_t, newlocale, int mask, const char *name, locale_t base) {
+    return fails("newlocale") ? NULL : __real_newlocale(mask, name, base);
+}
+
 WRAP(int, pthread_join, pthread_t thread, void **result) {
     strike_out((uintptr_t)thread);
     return __real_pthread_join(thread, result);
@@ -246,11 +251,24 @@ static const char *failing_event_create(device *self, bool timed, void **event) 
     return error;
 }
 
+static const char *failing_allocate_shared(device *self, memory_head *head, void **memory) {
+    return fails("sharing's allocate") ? INJECTED : host_sharing.allocate(self, head, memory);
+}
+
+static const char *failing_open_shared(device *self, memory_head *head, void **memory) {
+    return fails("sharing's open") ? INJECTED : host_sharing.open(self, head, memory);
+}
+
+static sharing_api failing_sharing;
 static backend failing_backend;
 
 __attribute__((constructor)) static void make_backend(void) {
     backend *const made = &failing_backend;
+    failing_sharing = host_sharing;
+    failing_sharing.allocate = failing_allocate_shared;
+    failing_sharing.open = failing_open_shared;
     *made = host_backend;
+    made->sharing = &failing_sharing;
     made->enter = failing_enter;
     made->allocate = failing_allocate;
     made->allocate_pinned = failing_allocate_pinned;

@@ -56,7 +56,7 @@ static bool is_explained(const scene *s, hd_status status, const char *message) 
         return strstr(message, "was cancelled");
     if (!failed_function()) return false;
     if (status == HD_ERR_UNSUPPORTED) /* a link that fails its check is not used */
-        return strstr(message, "has no peer access");
+        return strstr(message, "has no peer access") || strstr(message, INJECTED);
     if (status == HD_ERR_INVALID) /* of a file; or the call that failed on another rank is missing there */
         return strstr(message, "Cannot allocate memory") || strstr(message, "submit different programs");
     return names_a_fault(message) &&

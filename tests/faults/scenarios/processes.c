@@ -63,6 +63,7 @@ static void make_offer(scene *s, side *self) {
 }
 
 static void export(scene *s) {
+    hd_task before;
     side self = {0};
     begin(s, (hd_config){0});
     make_offer(s, &self);
@@ -70,7 +71,8 @@ static void export(scene *s) {
     hear(&self.has_imported, sizeof self.has_imported);
     if (!self.has_imported) return;
     DO(stir_shared(s, &self, 1));
-    DO(hd_ipc_submit_record(s->rt, self.there, NULL, NULL));
+    DO(hd_submit(s->rt, &(hd_task_desc){.cpu = do_nothing, .on = hd_on_host()}, &before));
+    DO(hd_ipc_submit_record(s->rt, self.there, &(hd_ipc_order){.after = &before, .after_count = 1}, NULL));
     DO(hd_ipc_submit_wait(s->rt, self.back, 0, &(hd_ipc_order){.group = s->group}, NULL));
     expect_shared(s, &self, 1 * 4 + 2);
     DO(hd_ipc_event_destroy(s->rt, self.there));
@@ -134,6 +136,7 @@ static void share_work(scene *s) {
     enum { CARGO_BYTES = 9000 }; /* too much for a letter */
     vector *all[3], *cargo[2];
     const hd_partition *halves;
+    hd_array array;
     hd_task task;
     DO(adopt(s));
     for (size_t i = 0; i < 2; i++) DO(wrapped_vector(s, BYTES, &all[i]));
@@ -149,6 +152,11 @@ static void share_work(scene *s) {
                                                   .inputs = (hd_data[]){all[0]->data, all[1]->data}}));
     DO(hd_partition_create(s->rt, all[0]->data, &(hd_partition_desc){.columns.parts = 2}, &halves));
     DO(hd_submit(s->rt, &(hd_task_desc){.cpu = do_nothing, .uses = {hd_rw(halves->parts[1].data)}}, NULL));
+    DO(hd_array_create(s->rt, &(hd_array_desc){.element_bytes = 4, .rows = ITEMS, .halo = 1}, &array));
+    DO(hd_array_scatter(s->rt, array, all[1]->data));
+    DO(hd_array_submit(s->rt,
+                       &(hd_task_desc){.cpu = do_nothing, .uses = {hd_shard_use(array, HD_READ | HD_HALO)}}));
+    DO(hd_array_gather(s->rt, array, all[1]->data));
     DO(hd_set_owner(s->rt, all[2]->data, 0));
     DO(submit_stir(s, all[2], all[1], (hd_task_desc){0}));
     DO(hd_forget_copies(s->rt, all[1]->data));
