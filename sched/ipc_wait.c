@@ -82,11 +82,12 @@ static void add_stream_wait(const task *self, const user_stream *target) {
     hd_team *const team = self->rt->team;
     const record_wait *const twin = self->context;
     record_wait *const own = wait_new(twin->event, twin->outside.record, twin->outside.cancelled);
-    op *const work = own ? op_new(team, OP_RUN, HD_HOST) : NULL;
+    op *const work = own ? op_new(team, OP_MARK, HD_HOST) : NULL;
     op *const mark = work ? ipc_stream_mark(target, self->name, HD_OP_WAIT) : NULL;
     if (!mark) {
         free(own);
         team_fault_no_memory(team);
+        op_emit_alone(work, RUN_UNDER_LOCK); /* only its end gives an op back */
         return;
     }
     own->event->references++;
@@ -94,6 +95,7 @@ static void add_stream_wait(const task *self, const user_stream *target) {
     snprintf(own->name, sizeof own->name, "the %s", self->name);
     work->name = own->name;
     work->owner = mark->owner = own;
+    work->kind = OP_RUN;
     work->run = run_stream_wait;
     mark->retire = retire_stream_wait;
     ipc_show_as(work, HD_OP_WAIT);
