@@ -85,6 +85,7 @@ need_ci() {
     need ninja-build has ninja
     for tool in chromium ccache jq; do need $tool has $tool; done
     need graphviz has dot
+    need abigail-tools has abidiff
     need locales has localedef
     need libomp-dev false
     need libclang-rt-dev false
