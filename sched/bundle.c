@@ -121,11 +121,18 @@ void bundle_stamp(task *carrier, const op *work) {
     free(invalid);
 }
 
+verdict bundle_verdict(const bundle *self, size_t index) {
+    const verdict late = self->late ? self->late[index] : (verdict){0};
+    if (bundle_runs(self, index)) return late;
+    const verdict own = self->verdicts[index];
+    return late.skipped && yields_to_late_skip(own.cause, own.skipped) ? late : own;
+}
+
 static verdict final_verdict(const task *carrier, size_t index) {
     const bundle *const self = carrier->bundle;
-    if (!bundle_runs(self, index)) return self->verdicts[index];
-    if (carrier->outcome) return (verdict){.cause = carrier->outcome, .skipped = carrier->skipped};
-    return self->late ? self->late[index] : (verdict){0};
+    if (carrier->outcome && bundle_runs(self, index))
+        return (verdict){.cause = carrier->outcome, .skipped = carrier->skipped};
+    return bundle_verdict(self, index);
 }
 
 static void finish_proxy(task *proxy, const task *as) {

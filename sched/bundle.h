@@ -86,6 +86,8 @@ void roster_judge(const roster *self, verdict *verdicts, failure **invalid);
 /* Before binding: a lost input skips only the members that need it. */
 void bundle_note_lost(task *carrier);
 void bundle_bind(task *carrier, op *work);
+/* Of a member, once the op has run. */
+verdict bundle_verdict(const bundle *self, size_t index);
 /* Counts and reports the members, and ends the bundle. */
 void bundle_finish(task *carrier);
 

@@ -76,9 +76,7 @@ void task_describe(const task *self, op *work) {
 static verdict worst_member(const bundle *self) {
     verdict worst = {0};
     for (size_t i = 0; (self->verdicts || self->late) && i < self->roster->members.count; i++) {
-        const verdict each = !bundle_runs(self, i) ? self->verdicts[i]
-                             : self->late          ? self->late[i]
-                                                   : (verdict){0};
+        const verdict each = bundle_verdict(self, i);
         if (each.cause && (!worst.cause || (worst.skipped && !each.skipped))) worst = each;
     }
     return worst;

@@ -170,11 +170,20 @@ void task_account(const task *self);
 void task_end_proxy(task *self);
 failure *task_cancellation(const char *name);
 void task_retire_op(op *work);
+/* A body that was called before its input was known to have failed has failed in vain, and counts as skipped.
+ */
+static inline bool yields_to_late_skip(const failure *outcome, bool skipped) {
+    return !skipped && outcome->status != HD_ERR_CANCELLED;
+}
+static inline bool task_is_decided_late(const task *self) {
+    return !self->outcome ||
+           (self->late && self->late_skipped && yields_to_late_skip(self->outcome, self->skipped));
+}
 static inline failure *task_cause(const task *self) {
-    return self->fault ? self->fault : self->outcome ? self->outcome : self->late;
+    return self->fault ? self->fault : task_is_decided_late(self) ? self->late : self->outcome;
 }
 static inline bool task_was_skipped(const task *self) {
-    return self->fault ? !self->blamed : self->outcome ? self->skipped : self->late_skipped;
+    return self->fault ? !self->blamed : task_is_decided_late(self) ? self->late_skipped : self->skipped;
 }
 /* NULL, or why the task did not succeed; the caller drops it. */
 failure *task_failure(const task *self);

@@ -54,7 +54,7 @@ typedef struct double_tally {
 
 enum { DOUBLE_MOST_FUNCTIONS = 128 };
 /* The functions that were called since the restart. Gives their number. */
-size_t double_tallies(double_tally *tallies);
+size_t double_tallies(double_tally *copies);
 size_t double_calls(const char *function);
 
 /* ---- Faults ---- */
@@ -74,7 +74,7 @@ void double_cut_nccl(int gpu);
 typedef uint32_t (*double_kernel)(void *args);
 
 /* Gives a CUresult. */
-int double_launch(double_kernel kernel, const void *args, size_t bytes, struct CUstream_st *stream);
+int double_launch(double_kernel kernel, const void *args, size_t bytes, struct CUstream_st *line);
 /* The same through the caller's copy of the runtime, and like a launch followed by cudaGetLastError. */
 int runtime_launch(double_kernel kernel, const void *args, size_t bytes, struct CUstream_st *stream);
 /* For a kernel, before it touches memory. If its GPU has no access, that is an illegal address. */

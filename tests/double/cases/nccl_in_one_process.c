@@ -70,5 +70,6 @@ TEST(memory_is_freed_beside_the_launches) {
             SUBMIT(t, .on = hd_on_device(1), .scratch_bytes = (130 + i) * KIB, .delay_us = 50);
     }
     DATUM_IS(t, sum.inputs[2], expected);
+    OK(hd_wait(t->rt));
     assert_true(double_calls("cuMemFree_v2") >= ROUNDS);
 }

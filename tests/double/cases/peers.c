@@ -130,6 +130,26 @@ TEST(a_replay_may_be_the_first_to_need_a_link) {
     }
 }
 
+/* A task that needs the whole budget has the blocks freed, and the new ones are likely to get their
+ * addresses. */
+TEST(a_replay_copies_between_blocks_that_were_allocated_again) {
+    enum { BUDGET = 16384, ROUNDS = 20 };
+    use_machine(t, "pcie", (hd_config){.memory_bytes = BUDGET});
+    OK(hd_team_enable_peer(t->team, 0, 1));
+    const hd_data x = alloc_words(t);
+    OK(hd_recording_begin(t->rt));
+    for (int d = 0; d < 2; d++) count_up(t, hd_on_device(d), x);
+    const hd_recording recording = end_recording(t);
+    for (int round = 0; round < ROUNDS; round++) {
+        OK(hd_replay(t->rt, recording));
+        OK(hd_wait(t->rt));
+        for (int d = 0; d < 2; d++) SUBMIT(t, .on = hd_on_device(d), .scratch_bytes = BUDGET);
+        OK(hd_wait(t->rt));
+    }
+    DATUM_IS(t, x, ROUNDS * 2 * STRETCH);
+    assert_int_equal(counters(t, HD_ALL_DEVICES).graph_launches, ROUNDS);
+}
+
 TEST(a_check_without_memory_leaves_the_programs_access_alone) {
     const double_machine *const machine = use_machine(t, "already-enabled", (hd_config){0});
     double_fail_call("cuMemAlloc_v2", double_calls("cuMemAlloc_v2") + 1, false);

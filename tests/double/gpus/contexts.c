@@ -11,7 +11,7 @@ context *current_context(void) { return depth ? stack[depth - 1] : NULL; }
 
 context *primary_context(int gpu) {
     context *const self = &primaries[gpu];
-    if (!self->home) *self = (context){.head = {DOUBLE_CONTEXT, true}, .gpu = gpu, .home = self};
+    if (!self->home) *self = (context){.head = {DOUBLE_CONTEXT, true, NULL}, .gpu = gpu, .home = self};
     return self;
 }
 

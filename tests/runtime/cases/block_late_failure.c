@@ -3,6 +3,7 @@
 #include "block_fault.h"
 #include "block_step.h"
 #include "grid.h"
+#include "recorded.h"
 
 enum { SHARD_ROWS = 4 };
 
@@ -56,4 +57,22 @@ TEST(a_gather_behind_a_failure_leaves_wrapped_memory_as_it_was) {
         ERROR_NAMES("culprit");
         ALL_EQUAL(host, rows, 7);
     }
+}
+
+/* One by one, its body would never have been called. */
+TEST(a_dependant_whose_own_body_fails_counts_as_skipped) {
+    const hd_place on = hd_on_device(0);
+    const hd_data x = alloc_words(t);
+    OK(hd_recording_begin(t->rt));
+    count_up(t, on, x);
+    SUBMIT(t, .on = on, .uses = {hd_rw(x)}, .result = 1);
+    const hd_recording recording = end_recording(t);
+    const hd_counters before = counters(t, HD_ALL_DEVICES);
+    BLOCK(t, .name = "culprit", .on = on, .uses = {hd_write(x)}, .delay_us = 5 * SLOW_US, .result = 1);
+    const hd_task dependant = SUBMIT(t, .on = on, .uses = {hd_read(x)}, .result = 1);
+    OK(hd_replay(t->rt, recording));
+    GIVES(HD_ERR_SKIPPED, hd_task_wait(t->rt, dependant));
+    ERROR_NAMES("culprit");
+    GIVES(HD_ERR_TASK, hd_wait(t->rt));
+    assert_int_equal(GROWTH(t, HD_ALL_DEVICES, before, tasks_failed), 1);
 }
