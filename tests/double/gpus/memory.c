@@ -3,7 +3,7 @@
 
 #include <search.h>
 
-enum { ALIGNMENT = 256, POISON = 0xDB, MOST_POISONED = 1 << 20, NULL_PAGE = 4096 };
+enum { ALIGNMENT = 256, POISON = 0xDB, MOST_POISONED = 1 << 20, NULL_PAGE = 4096, KEPT = 16 };
 
 typedef enum placing { ON_GPU, PINNED, MANAGED } placing;
 
@@ -16,6 +16,7 @@ typedef struct allocation {
 } allocation;
 
 static void *by_address;
+static const allocation *freed[DOUBLE_MOST_GPUS][KEPT];
 static size_t used[DOUBLE_MOST_GPUS], freeing[DOUBLE_MOST_GPUS];
 
 static char *pointer(CUdeviceptr address) { return (char *)address; /* NOLINT(performance-no-int-to-ptr) */ }
@@ -51,19 +52,38 @@ bool double_reaches(const void *memory, size_t bytes) {
     return false;
 }
 
+/* Like CUDA, it is quick to hand out an address again. */
+static void *take_address(int gpu, size_t bytes) {
+    void *at = NULL;
+    for (size_t i = 0; i < KEPT; i++) {
+        if (!freed[gpu][i] || freed[gpu][i]->bytes != bytes) continue;
+        at = freed[gpu][i]->at;
+        freed[gpu][i] = NULL;
+        return at;
+    }
+    return posix_memalign(&at, ALIGNMENT, bytes) ? NULL : at;
+}
+
+static void keep_address(const allocation *gone) {
+    static size_t turn;
+    const allocation **const place = &freed[gone->owner->gpu][turn++ % KEPT];
+    if (*place) free((*place)->at);
+    *place = gone;
+}
+
 static CUresult allocate(placing how, size_t bytes, void *address) {
     TRY(captures_allow_unsafe_call());
     context *const owner = current_context();
     if (!bytes) return CUDA_ERROR_INVALID_VALUE;
     if (how == ON_GPU && bytes > DOUBLE_GPU_BYTES - used[owner->gpu]) return CUDA_ERROR_OUT_OF_MEMORY;
-    void *at = NULL;
-    if (posix_memalign(&at, ALIGNMENT, bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
+    void *const at = take_address(owner->gpu, bytes);
+    if (!at) return CUDA_ERROR_OUT_OF_MEMORY;
     memset(at, POISON, bytes < MOST_POISONED ? bytes : MOST_POISONED);
     allocation *const made = object_new(DOUBLE_MEMORY, sizeof *made);
     *made = (allocation){made->head, at, bytes, how, owner};
     if (!tsearch(made, &by_address, compare)) abort();
     if (how == ON_GPU) used[owner->gpu] += bytes;
-    memcpy(address, (void *)&at, sizeof at);
+    memcpy(address, (const void *)&at, sizeof at);
     return CUDA_SUCCESS;
 }
 
@@ -100,7 +120,10 @@ static CUresult release(const char *function, void *memory, bool is_pinned) {
     if (self->placing == ON_GPU) used[gpu] -= self->bytes;
     tdelete(self, &by_address, compare);
     object_end(&self->head);
-    free(memory);
+    if (self->bytes > MOST_POISONED)
+        free(memory);
+    else
+        keep_address(self);
     return admit(function, self->owner);
 }
 
