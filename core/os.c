@@ -66,3 +66,10 @@ void bell_wait(bell *door, int64_t spin_ns, int64_t sleep_ns) {
     }
     atomic_exchange(&door->state, QUIET);
 }
+
+uint64_t thread_number(void) {
+    static _Atomic uint64_t threads;
+    static _Thread_local uint64_t number;
+    if (!number) number = ++threads;
+    return number;
+}

@@ -38,6 +38,9 @@ static inline void prefetch(const void *start, size_t line, bool to_write) {
         __builtin_prefetch(address, 0);
 }
 
+/* Above 0. Unlike a pthread_t, it is never given out again. */
+uint64_t thread_number(void);
+
 static inline void spin_pause(void) {
 #if defined(__x86_64__)
     __builtin_ia32_pause();

@@ -53,7 +53,7 @@ hd_status acquire_open(hd_runtime *rt, hd_use wanted, int number, task **held) {
         task_discard(self);
         return status;
     }
-    self->holder = pthread_self();
+    self->holder = thread_number();
     self->references++;
     LIST_INSERT_HEAD(&rt->acquires, self, acquire_link);
     graph_insert(self);
@@ -77,7 +77,7 @@ hd_status acquire_take(hd_runtime *rt, hd_data handle, bool on_stream, task **he
     *held = NULL;
     for (task *each = past ? SLIST_FIRST(&past->acquires) : NULL; each; each = SLIST_NEXT(each, in_datum)) {
         if (each->state != TASK_HELD || past->slot.id != handle.id) continue;
-        if (on_stream == (each->device != HD_HOST) && (!*held || pthread_equal(each->holder, pthread_self())))
+        if (on_stream == (each->device != HD_HOST) && (!*held || each->holder == thread_number()))
             *held = each;
     }
     if (*held) {

@@ -5,11 +5,7 @@
 
 /* A model runs bodies on the thread that waits, and they are no part of what that thread records. */
 static uint64_t this_thread(const hd_runtime *rt) {
-    /* A pthread_t may be given out again, to a thread that knows nothing of the recording. */
-    static _Atomic uint64_t threads;
-    static _Thread_local uint64_t number;
-    if (!number) number = ++threads;
-    return 2 * number + (call_current(rt->team) != NULL);
+    return 2 * thread_number() + (call_current(rt->team) != NULL);
 }
 
 recording *recording_of_thread(const hd_runtime *rt) {

@@ -117,7 +117,7 @@ struct task {
     int64_t done_by_ns; /* when its backlog's finished work reaches this, it is done */
     struct lane *lane;
     point point;
-    pthread_t holder; /* of an acquire */
+    uint64_t holder; /* of an acquire */
     LIST_ENTRY(task) acquire_link;
     task *next_failed;
     void (*place)(task *self); /* of a step: settles its site and uses, once it is ready */

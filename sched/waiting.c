@@ -4,7 +4,7 @@
 
 typedef struct blocked_thread {
     const hd_runtime *rt;
-    pthread_t thread;
+    uint64_t thread;
     bool (*done)(const void *context);
     const void *context;
     struct blocked_thread *next;
@@ -19,15 +19,15 @@ hd_status runtime_enter_to_wait(hd_runtime *rt, const char *function) {
     return status ? team_leave(rt->team, status) : HD_OK;
 }
 
-static const task *acquire_held_by(const hd_runtime *rt, pthread_t thread) {
+static const task *acquire_held_by(const hd_runtime *rt, uint64_t thread) {
     const task *each;
     LIST_FOREACH(each, &rt->acquires, acquire_link) {
-        if (each->state == TASK_HELD && pthread_equal(each->holder, thread)) return each;
+        if (each->state == TASK_HELD && each->holder == thread) return each;
     }
     return NULL;
 }
 
-bool runtime_caller_holds_acquire(const hd_runtime *rt) { return acquire_held_by(rt, pthread_self()); }
+bool runtime_caller_holds_acquire(const hd_runtime *rt) { return acquire_held_by(rt, thread_number()); }
 
 /* An acquire that the thread holds, if nothing can finish without some release. */
 static const task *standstill_acquire(const blocked_thread *self) {
@@ -37,9 +37,9 @@ static const task *standstill_acquire(const blocked_thread *self) {
     return acquire_held_by(self->rt, self->thread);
 }
 
-static bool is_blocked(const hd_runtime *rt, pthread_t thread) {
+static bool is_blocked(const hd_runtime *rt, uint64_t thread) {
     for (const blocked_thread *each = rt->blocked; each; each = each->next)
-        if (pthread_equal(each->thread, thread)) return !each->done(each->context);
+        if (each->thread == thread) return !each->done(each->context);
     return false;
 }
 
@@ -56,7 +56,7 @@ static bool is_done_or_stuck(const void *context) {
 
 hd_status runtime_wait(hd_runtime *rt, const errand *why, bool (*done)(const void *context),
                        const void *context) {
-    blocked_thread self = {rt, pthread_self(), done, context, rt->blocked};
+    blocked_thread self = {rt, thread_number(), done, context, rt->blocked};
     rt->blocked = &self;
     batches_close(rt);
     const bool ended = team_await(rt->team, why->function, is_done_or_stuck, &self,
@@ -110,7 +110,7 @@ static bool window_has_much_room(const void *context) {
 }
 
 hd_status runtime_wait_for_window(hd_runtime *rt, const char *function) {
-    const submitter self = {{.rt = rt, .thread = pthread_self()}, rt->finished};
+    const submitter self = {{.rt = rt, .thread = thread_number()}, rt->finished};
     if (window_has_room(&self)) return HD_OK;
     batches_close(rt);
     if (!function) return HD_BUSY;

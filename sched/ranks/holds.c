@@ -53,7 +53,7 @@ void holds_pass_on(const task *self) {
 static hd_status refuse_own(const ranks *all, uint64_t by) {
     for (; by; by &= by - 1) {
         const task *const acquire = holder_of(&all->holds[__builtin_ctzll(by)]);
-        if (pthread_equal(acquire->holder, pthread_self())) return runtime_deadlock(acquire);
+        if (acquire->holder == thread_number()) return runtime_deadlock(acquire);
     }
     return HD_OK;
 }

@@ -12,7 +12,8 @@
  * static, unless their end is given. A runtime or a team ends all that was made from it, but for traces.
  *
  * Threads. Any thread may make any call, a body too, except on a runtime, team or pipeline that another is
- * destroying. A call returns without waiting, unless it is marked:
+ * destroying, or in a child of fork. "In a body" means one of that same runtime or team. A call returns
+ * without waiting, unless it is marked:
  *   Blocks.   Until a device's thread has served it. In a body, HD_ERR_DEADLOCK.
  *   Waits.    For work. In a body, HD_ERR_DEADLOCK. Past the time-out, HD_ERR_TIMEOUT; it may be repeated.
  *   Submits.  At a full window it waits for room, with the time-out, but never in a body.

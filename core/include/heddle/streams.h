@@ -47,7 +47,8 @@ typedef struct hd_launch_desc {
 } hd_launch_desc;
 
 /* `config` may be NULL. HD_ERR_INVALID for a bad device spec or HEDDLE_* variable, HD_ERR_UNSUPPORTED for
- * devices that this machine or build lacks, HD_ERR_DEVICE if one cannot be opened. */
+ * devices that this machine or build lacks, HD_ERR_DEVICE if one cannot be opened. OpenMP ends the process if
+ * it cannot start a device's thread. */
 HD_API hd_status hd_team_create_sized(const hd_config *config, size_t size, hd_team **team);
 /* Finishes all work, with no time-out, then frees the team with its streams, events and memory. It does
  * nothing for NULL, for a runtime's team, or in a body. */

@@ -27,7 +27,8 @@ HD_API int hd_device_count(const hd_runtime *rt);
 /* The runtime's team, for device descriptions, counters, pinned memory and streams. The runtime owns it. */
 HD_API hd_team *hd_runtime_team(hd_runtime *rt);
 /* Waits until no task is left and wrapped memory holds the current values. Gives, once, the outcome (see
- * hd_task_query) of the earliest submitted task that did not succeed, among those in no group. */
+ * hd_task_query) of the earliest submitted task that did not succeed, among those in no group. Invalid
+ * values are never written back, even with HD_OK: their failure may be a group's, or reported already. */
 HD_API hd_status hd_wait(hd_runtime *rt);
 
 enum { HD_ANYWHERE = 0, HD_ON_DEVICE = 1, HD_ON_HOST = 2, HD_ON_RANK = 3 };
@@ -93,7 +94,8 @@ HD_API hd_status hd_unwrap_sized(hd_runtime *rt, hd_data data, const hd_unwrap_d
 /* A datum that the runtime owns. It reads as zeros at first, and takes memory only where it is used, so a
  * lack of device memory fails the task that needs it, not this call. */
 HD_API hd_status hd_alloc_sized(hd_runtime *rt, const hd_data_desc *desc, size_t size, hd_data *data);
-/* Frees a datum behind the tasks submitted so far. HD_ERR_INVALID for a wrapped one, or a part. */
+/* Frees a datum behind the tasks submitted so far, and behind its acquires, whose releases still take the
+ * handle. HD_ERR_INVALID for a wrapped one, or a part. */
 HD_API hd_status hd_free(hd_runtime *rt, hd_data data);
 /* Submits a task that overwrites the datum with a pattern of up to 256 bytes, whose size divides a row's. */
 HD_API hd_status hd_fill(hd_runtime *rt, hd_data data, const void *pattern, size_t pattern_bytes);

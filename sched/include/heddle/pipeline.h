@@ -10,7 +10,8 @@ extern "C" {
 
 typedef struct hd_pipeline hd_pipeline;
 
-/* A stage's body is a task body with these uses. hd_args gives the stage's arguments. */
+/* A stage's body is a task body with these uses, the last only if it has state. hd_args gives the stage's
+ * arguments. */
 enum { HD_STAGE_IN = 0, HD_STAGE_OUT = 1, HD_STAGE_STATE = 2 };
 
 typedef struct hd_stage {

@@ -102,6 +102,39 @@ TEST(a_wait_behind_another_threads_acquire_just_waits) {
     OK(other->status);
 }
 
+typedef struct errand {
+    hd_runtime *rt;
+    hd_data data;
+    hd_status status;
+} errand;
+
+static void *acquire_and_end(void *context) {
+    errand *const self = context;
+    self->status = hd_acquire(self->rt, hd_rw(self->data), NULL);
+    return NULL;
+}
+
+static void *wait_for_all(void *context) {
+    errand *const self = context;
+    self->status = hd_wait(self->rt);
+    return NULL;
+}
+
+/* The C library gives the second thread the first one's pthread_t. */
+TEST(a_new_thread_holds_nothing_that_an_ended_one_acquired) {
+    errand *const shared = host_memory(sizeof *shared);
+    *shared = (errand){.rt = t->rt, .data = alloc_words(t)};
+    start_thread(acquire_and_end, shared);
+    join_threads();
+    OK(shared->status);
+    SUBMIT(t, .uses = {hd_rw(shared->data)}, .add = 1);
+    start_thread(wait_for_all, shared);
+    sleep_us(5 * SLOW_US);
+    OK(hd_release(t->rt, shared->data));
+    join_threads();
+    OK(shared->status);
+}
+
 TEST(unwrapping_behind_ones_own_acquire_is_an_error) {
     const wrapped x = wrap_words(t, 1);
     OK(hd_acquire(t->rt, hd_rw(x.data), NULL));
