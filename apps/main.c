@@ -41,7 +41,7 @@ int main(int argc, char **argv) {
     };
     /* With CUDA's default of 8 hardware queues, unrelated streams wait for each other. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
-    if (!output_files_guard()) return cli_error("cannot start a thread");
+    if (!leftovers_guard()) return cli_error("cannot start a thread");
     cli_ranks_begin();
 
     int code = CLI_OK;

@@ -1,93 +1,11 @@
 #include "output_file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* The library's temporary files begin alike. */
-#define TEMPORARY_PREFIX ".heddle-%ld-"
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static leftover *leftovers;
-static unsigned long names_used;
-static sigset_t fatal_signals;
-
-/* ---- Signals ---- */
-
-static void *clean_up_on_signal(void *unused) {
-    int number = 0;
-    if (sigwait(&fatal_signals, &number) != 0) return unused;
-    pthread_mutex_lock(&lock); /* never released, so that no further file is begun or finished */
-    for (const leftover *each = leftovers; each; each = each->next) each->remove(each);
-    pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
-    raise(number);
-    _exit(128 + number); /* a container's first process survives its own signals */
-}
-
-bool output_files_guard(void) {
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    sigemptyset(&fatal_signals);
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        struct sigaction action;
-        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) /* as under nohup */
-            sigaddset(&fatal_signals, numbers[i]);
-    }
-    pthread_t thread;
-    return pthread_sigmask(SIG_BLOCK, &fatal_signals, NULL) == 0 &&
-           pthread_create(&thread, NULL, clean_up_on_signal, NULL) == 0 && pthread_detach(thread) == 0;
-}
-
-void leftover_add(leftover *self) {
-    pthread_mutex_lock(&lock);
-    self->next = leftovers;
-    leftovers = self;
-    pthread_mutex_unlock(&lock);
-}
-
-void leftover_end(const leftover *self, bool removes) {
-    pthread_mutex_lock(&lock);
-    if (removes) self->remove(self);
-    leftover **link = &leftovers;
-    while (*link != self) link = &(*link)->next;
-    *link = self->next;
-    pthread_mutex_unlock(&lock);
-}
-
-static int folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
-}
-
-static void remove_temporaries(const leftover *folder) {
-    char prefix[32];
-    const size_t length = (size_t)snprintf(prefix, sizeof prefix, TEMPORARY_PREFIX, (long)getpid());
-    DIR *entries = opendir(folder->path);
-    if (!entries) return;
-    for (const struct dirent *each; (each = readdir(entries));)
-        if (strncmp(each->d_name, prefix, length) == 0) unlinkat(dirfd(entries), each->d_name, 0);
-    closedir(entries);
-}
-
-void leftover_add_trace(const char *path) {
-    static char folder[PATH_MAX];
-    static leftover temporaries = {.remove = remove_temporaries, .path = folder};
-    if (*folder) return; /* a command has one trace */
-    char target[PATH_MAX];
-    if (realpath(path, target)) path = target;
-    snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
-    leftover_add(&temporaries);
-}
-
-/* ---- Files ---- */
 
 static void remove_unfinished(const leftover *self) {
     const output_file *file = (const output_file *)self;
@@ -97,11 +15,12 @@ static void remove_unfinished(const leftover *self) {
 /* Creates a file with a temporary name, or gives one to the open file. Gives its descriptor, or -1.
  * The name does not hold the final one, which may already be as long as a name can be. */
 static int take_name(output_file *file, int descriptor) {
+    static unsigned long names_used;
     const char *path = file->unfinished.path;
     char nameless[32], *name = NULL;
     snprintf(nameless, sizeof nameless, "/proc/self/fd/%d", descriptor);
     int result = -1;
-    pthread_mutex_lock(&lock);
+    leftovers_hold();
     do {
         if (asprintf(&name, "%.*s" TEMPORARY_PREFIX "%lu.tmp", folder_length(path), path, (long)getpid(),
                      names_used++) < 0)
@@ -115,7 +34,7 @@ static int take_name(output_file *file, int descriptor) {
         else
             file->temporary_path = name;
     } while (result < 0 && errno == EEXIST);
-    pthread_mutex_unlock(&lock);
+    leftovers_release();
     return result;
 }
 

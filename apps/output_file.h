@@ -3,24 +3,9 @@
 #ifndef HEDDLE_APPS_OUTPUT_FILE_H
 #define HEDDLE_APPS_OUTPUT_FILE_H
 
-#include <stdbool.h>
+#include "leftovers.h"
+
 #include <stdio.h>
-
-/* Something to remove if a signal ends the process. */
-typedef struct leftover {
-    void (*remove)(const struct leftover *self);
-    const char *path;
-    struct leftover *next;
-} leftover;
-
-/* From now on a signal that ends the process removes the leftovers first, and a closed pipe or a limit on a
- * file's size is an error from the write. Call it once, before any other thread exists. */
-bool output_files_guard(void);
-void leftover_add(leftover *self);
-/* Removes it now, if `removes`, and never beside the signal's own removal. */
-void leftover_end(const leftover *self, bool removes);
-/* Adds the temporary files that hd_trace_write may make for this path, for good. */
-void leftover_add_trace(const char *path);
 
 typedef struct output_file {
     leftover unfinished; /* its `path` is the final one */
