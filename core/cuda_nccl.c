@@ -234,6 +234,7 @@ static bool is_under_way(const nccl_clique *self) {
 static void *watch(void *context) {
     nccl_clique *const self = context;
     thread_name("nccl", self->first);
+    team_unbind_thread(team_of(self));
     for (int64_t rest_ns = FOREVER; !atomic_load(&self->is_closing);) {
         bell_wait(&self->watchers_door, 0, rest_ns);
         rest_ns = WATCH_EVERY_NS;

@@ -37,7 +37,9 @@ hd_status shared_memory_create(shared_memory *self, device *where, size_t bytes)
     shared_head(self)->bytes = bytes;
     shared_head(self)->is_cuda = where->backend->is_cuda;
     void *memory = NULL;
+    pthread_rwlock_rdlock(&where->team->memory_calls);
     const char *const error = api->allocate(where, shared_head(self), &memory);
+    pthread_rwlock_unlock(&where->team->memory_calls);
     if (error) {
         segment_close(&self->segment);
         return error_set(HD_ERR_MEMORY, "%s", error);
@@ -58,7 +60,9 @@ static hd_status open_on_device(shared_memory *self, hd_team *team, device *want
                          head->is_cuda ? "a GPU" : "a host device",
                          wanted ? wanted->label : "no device of this runtime", wanted ? "cannot" : "can");
     void *memory = NULL;
+    pthread_rwlock_rdlock(&team->memory_calls);
     const char *const error = where->backend->sharing->open(where, head, &memory);
+    pthread_rwlock_unlock(&team->memory_calls);
     if (error) return error_set(HD_ERR_UNSUPPORTED, "%s cannot map the memory: %s", where->label, error);
     describe_block(self, where, memory);
     return HD_OK;
@@ -77,8 +81,11 @@ bool shared_memory_close(shared_memory *self, bool is_last_try) {
     const bool is_needed =
         !api->is_in_segment && !self->segment.is_import && segment_has_importers(&self->segment);
     if (is_needed && !is_last_try) return false;
-    if (!is_needed && !api->is_in_segment)
+    if (!is_needed && !api->is_in_segment) {
+        pthread_rwlock_rdlock(&self->device->team->memory_calls);
         api->close(self->device, self->block.buffer.ptr, self->segment.is_import);
+        pthread_rwlock_unlock(&self->device->team->memory_calls);
+    }
     segment_close(&self->segment);
     return true;
 }

@@ -190,8 +190,8 @@ point link_prepare(hd_team *team, int to, int from) {
     if (to == from || team->model || !link_is_direct(team, to, from) ||
         on_one_gpu(team->devices[to], team->devices[from]))
         return (point){0};
-    peer_link *const self = link_between(team, to, from)->shared, *const back =
-                                                                      link_between(team, from, to)->shared;
+    peer_link *const self = link_between(team, to, from)->shared;
+    peer_link *const back = link_between(team, from, to)->shared;
     op *const work = self->to ? NULL : op_new(team, OP_RUN, to);
     if (!work) return self->checked;
     self->to = back->from = team->devices[to];

@@ -159,7 +159,7 @@ void op_retire(op *self) {
         next = watcher->next;
         start_when_free(watcher);
     }
-    if (!team_has_gaps(team)) {
+    if (!team_lacks_waits(team)) {
         conclude(self);
         return;
     }

@@ -28,7 +28,7 @@ static void retire_finished(hd_team *team) {
 }
 
 static bool may_go_on(const hd_team *team, const waiter *self) {
-    return self->ready(self->context) && !(team_has_gaps(team) && team->ops_in_flight);
+    return self->ready(self->context) && !(team_lacks_waits(team) && team->ops_in_flight);
 }
 
 void team_settle(hd_team *team) {
@@ -175,5 +175,5 @@ failure *team_fault(hd_team *team, failure *cause) {
 
 void team_fault_no_memory(hd_team *team) {
     team_fault(team, failure_new(HD_ERR_MEMORY, "out of host memory while ordering work; nothing more runs"));
-    atomic_store(&team->has_gaps, true);
+    atomic_store(&team->lacks_waits, true);
 }

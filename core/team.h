@@ -97,7 +97,7 @@ struct hd_team {
     _Alignas(CACHE_LINE) _Atomic(failure *) fault; /* once set, no body or copy runs */
     /* It faulted for lack of memory, so waits and edges may be missing. From then on nothing is bound or
      * freed, and no wait ends, while any op is in flight. */
-    atomic_bool has_gaps;
+    atomic_bool lacks_waits;
     atomic_bool stopping;
 
     _Alignas(CACHE_LINE) op_channel finished; /* whoever has the lock retires them */
@@ -210,6 +210,6 @@ void timeline_ring_watchers(hd_team *team, timeline *line);
 failure *team_fault(hd_team *team, failure *cause);
 void team_fault_no_memory(hd_team *team);
 static inline failure *team_faulted(hd_team *team) { return atomic_load(&team->fault); }
-static inline bool team_has_gaps(const hd_team *team) { return atomic_load(&team->has_gaps); }
+static inline bool team_lacks_waits(const hd_team *team) { return atomic_load(&team->lacks_waits); }
 
 #endif

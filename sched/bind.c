@@ -133,7 +133,7 @@ void bind_ready_tasks(void *runtime) {
     if (rt->ranks) ranks_settle(rt);
     if (atomic_load(&rt->team->alarm_rang) && atomic_exchange(&rt->team->alarm_rang, false))
         batches_close(rt);
-    while (!(team_has_gaps(rt->team) && rt->team->ops_in_flight)) {
+    while (!(team_lacks_waits(rt->team) && rt->team->ops_in_flight)) {
         task *const next = rt->ready ? next_to_bind(rt) : NULL;
         if (next)
             bind_task(next);

@@ -166,7 +166,7 @@ void task_run(op *work, void *cuda_stream) {
         self->outcome = failure_hold(fault);
         self->skipped = self->kind == TASK_BODY;
     }
-    if (self->on_free && !team_has_gaps(work->team)) task_tell_owner(work, NULL);
+    if (self->on_free && !team_lacks_waits(work->team)) task_tell_owner(work, NULL);
 }
 
 static const use *use_of(const hd_call *call, size_t number) {

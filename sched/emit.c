@@ -161,12 +161,12 @@ static void emit_prepared(task *self) {
     graph_release(self);
 }
 
-/* Edges may be missing, so the replicas need not be what the task would expect. Nothing is in flight. */
-static void end_after_gaps(task *self) {
+/* Edges may be missing, so the replicas need not be what the task  would expect. */
+static void end_unordered(task *self) {
     failure *const fault = failure_hold(team_faulted(self->rt->team));
     failure_drop(self->outcome);
     if (self->kind == TASK_UNWRAP) replicas_drop(self->uses.at[0].data, NULL);
-    op *const work = self->on_free ? bind_last_run(self, HD_HOST) : NULL;
+    op *const work = self->on_free && !self->rt->team->ops_in_flight ? bind_last_run(self, HD_HOST) : NULL;
     if (!work) {
         give_up(self, fault, true);
         return;
@@ -178,8 +178,8 @@ static void end_after_gaps(task *self) {
 
 static void emit_or_end(task *self) {
     eviction_note_bound(self);
-    if (team_has_gaps(self->rt->team)) {
-        end_after_gaps(self);
+    if (team_lacks_waits(self->rt->team)) {
+        end_unordered(self);
         return;
     }
     if (self->kind == TASK_UNWRAP) ready_unwrap(self);

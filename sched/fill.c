@@ -1,4 +1,4 @@
-/* Filling a datum. It is an ordinary task, so it can be placed, recorded and cancelled like any other. */
+/* Filling a datum. It is an ordinary task, so it is recorded and cancelled like any other. */
 #include "steps.h"
 
 #include <heddle/combine_kernels.h>
@@ -25,10 +25,14 @@ static int fill(const hd_call *call) {
     return result;
 }
 
-static hd_status check_fill(hd_runtime *rt, hd_data handle, size_t pattern_bytes) {
-    datum *data;
-    const hd_status status = datum_find(rt, handle, &data);
-    if (status) return status;
+/* Data that is used in parts may be larger than a device's memory. */
+static hd_place place_for(const datum *data) {
+    for (int number = 0; number < data->rt->team->device_count; number++)
+        if (block_size(data->capacity) > runtime_memory(data->rt, number)) return hd_on_host();
+    return (hd_place){0};
+}
+
+static hd_status check_pattern(const datum *data, size_t pattern_bytes) {
     if (pattern_bytes && pattern_bytes <= LARGEST_ELEMENT && datum_row_bytes(data) % pattern_bytes == 0)
         return HD_OK;
     return error_set(HD_ERR_INVALID,
@@ -39,14 +43,17 @@ static hd_status check_fill(hd_runtime *rt, hd_data handle, size_t pattern_bytes
 hd_status hd_fill(hd_runtime *rt, hd_data data, const void *pattern, size_t pattern_bytes) {
     if (!rt || !pattern) return error_null("the runtime or the pattern");
     team_lock(rt->team);
-    const hd_status status = check_fill(rt, data, pattern_bytes);
-    if (status) return team_leave(rt->team, status);
-    team_unlock(rt->team);
+    datum *found;
+    hd_status status = datum_find(rt, data, &found);
+    const hd_place on = status ? (hd_place){0} : place_for(found);
+    status = team_leave(rt->team, status ? status : check_pattern(found, pattern_bytes));
+    if (status) return status;
     filling with = {.pattern_bytes = pattern_bytes};
     memcpy(with.pattern, pattern, pattern_bytes);
     const hd_task_desc desc = {.name = "hd_fill",
                                .cpu = fill,
                                .cuda = fill,
+                               .on = on,
                                .uses = {hd_write(data)},
                                .args = &with,
                                .args_bytes = offsetof(filling, pattern) + pattern_bytes};

@@ -112,6 +112,8 @@ hd_status group_drain(hd_runtime *rt, const errand *why) {
     const hd_status refusal = is_shared ? ranks_begin_wait(rt, why) : HD_OK;
     if (refusal) return refusal;
     const drain wanted = {rt, only};
+    const int64_t began_ns = team_clock_ns(rt->team);
+    errand next = *why;
     /* Tasks may submit more tasks, and those may write more data. */
     for (;;) {
         batches_close(rt);
@@ -121,8 +123,9 @@ hd_status group_drain(hd_runtime *rt, const errand *why) {
         for (const group *each = LIST_FIRST(&rt->public_groups); !only && each; each = LIST_NEXT(each, link))
             flush_dirty(rt, each, &allowance);
         if (allowance && is_drained(&wanted)) break;
-        const hd_status status = runtime_wait(rt, why, is_drained, &wanted);
+        const hd_status status = runtime_wait(rt, &next, is_drained, &wanted);
         if (status) return is_shared ? ranks_conclude_wait(rt, why, status) : status;
+        next.spent_ns = team_clock_ns(rt->team) - began_ns;
     }
     host_learns(rt->team, NULL);
     return is_shared ? ranks_conclude_wait(rt, why, HD_OK) : HD_OK;

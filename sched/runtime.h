@@ -133,8 +133,9 @@ typedef struct errand {
     task *task;   /* or else, */
     group *group; /* its tasks, or with NULL all */
     bool is_for_window;
-    bool is_local;   /* it concerns no other rank */
-    bool is_patient; /* it has no time-out, as memory would still be in use */
+    bool is_local;    /* it concerns no other rank */
+    bool is_patient;  /* it has no time-out, as memory would still be in use */
+    int64_t spent_ns; /* of the time-out, in earlier waits of the same call */
 } errand;
 
 /* HD_ERR_DEADLOCK if only a release by this thread could make `done` true. */

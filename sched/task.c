@@ -134,7 +134,7 @@ failure *task_cancellation(const char *name) {
 /* With waits missing, ops that it should have followed may still use its message or the caller's memory. */
 static bool is_too_soon(const task *self) {
     const hd_team *const team = self->rt->team;
-    return self->kind != TASK_BODY && self->kind != TASK_ACQUIRE && team_has_gaps(team) &&
+    return self->kind != TASK_BODY && self->kind != TASK_ACQUIRE && team_lacks_waits(team) &&
            (team->ops_in_flight || self->on_free);
 }
 

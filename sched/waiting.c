@@ -59,8 +59,9 @@ hd_status runtime_wait(hd_runtime *rt, const errand *why, bool (*done)(const voi
     blocked_thread self = {rt, thread_number(), done, context, rt->blocked};
     rt->blocked = &self;
     batches_close(rt);
-    const bool ended = team_await(rt->team, why->function, is_done_or_stuck, &self,
-                                  why->is_patient ? FOREVER : team_timeout_ns(rt->team));
+    int64_t limit_ns = why->is_patient ? FOREVER : team_timeout_ns(rt->team);
+    if (limit_ns != FOREVER) limit_ns = limit_ns > why->spent_ns ? limit_ns - why->spent_ns : 0;
+    const bool ended = team_await(rt->team, why->function, is_done_or_stuck, &self, limit_ns);
     blocked_thread **link = &rt->blocked;
     while (*link != &self) link = &(*link)->next;
     *link = self.next;

@@ -52,7 +52,8 @@ static void keep(reports *self, finding found) {
 
 void report(hd_team *team, hd_mistake mistake, const note *by, const note *other, const char *format, ...) {
     reports *const self = reports_of(team);
-    if (!self || team_has_gaps(team)) return; /* nothing runs then, and the checker's own books have gaps */
+    if (!self || team_lacks_waits(team))
+        return; /* nothing runs then, and the checker's own books have gaps */
     self->findings++;
     const uint64_t key = mix_in(mix_in(mistake, by), other);
     finding *known = self->kept;

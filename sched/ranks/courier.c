@@ -71,7 +71,9 @@ static void order(courier *self, job wanted) {
     if (each) {
         *each = wanted;
         STAILQ_INSERT_TAIL(&self->orders, each, link);
-    } else { /* a rank has asked for more than it was offered */
+    } else {
+        team_fault(self->team,
+                   failure_new(HD_ERR_DEVICE, "rank %d has asked for more than it was offered", wanted.rank));
         atomic_store(&self->is_cut_off, true);
         if (wanted.kind == POST) free(wanted.memory);
     }
@@ -295,6 +297,6 @@ void courier_destroy(courier *self) {
     drop_jobs(&self->reserved);
     drop_jobs(&self->orders);
     drop_jobs(&self->taken);
-    drop_jobs(&self->under_way); /* only a messenger that has failed leaves any */
+    drop_jobs(&self->under_way); /* only a courier that is cut off leaves any */
     free(self);
 }

@@ -229,3 +229,27 @@ TEST(allocating_has_none) {
     assert_true(__atomic_load_n(&hold->open, __ATOMIC_ACQUIRE));
     OK(hd_team_set_timeout(t->team, 0));
 }
+
+/* A wait writes back in portions. By the modelled clock each takes 1.6 s, and all of them 3.4 s. */
+TEST(one_time_out_covers_all_the_write_backs_of_a_wait) {
+    enum { DATA = 34000 };
+    skip_unless(t->devices == 1 && !is_gpu(t, 0));
+    char *const bytes = host_memory(DATA);
+    hd_runtime *rt = NULL;
+    OK(hd_create(&(hd_config){.devices = "host:1", .model = &(hd_model){.launch_us = 100, .dry_run = 1}},
+                 &rt));
+    hd_task last = {0};
+    for (size_t i = 0; i < DATA; i++) {
+        hd_data data;
+        OK(hd_wrap(rt, &(hd_data_desc){.host = bytes + i, .bytes = 1}, &data));
+        OK(hd_submit(rt, &(hd_task_desc){.cpu = step_body, .uses = {hd_write(data)}}, &last));
+    }
+    OK(hd_task_wait(rt, last));
+    const double start = hd_team_seconds(hd_runtime_team(rt));
+    OK(hd_team_set_timeout(hd_runtime_team(rt), 2.5));
+    const hd_status status = hd_wait(rt);
+    const double waited = hd_team_seconds(hd_runtime_team(rt)) - start;
+    hd_destroy(rt);
+    assert_int_equal(status, HD_ERR_TIMEOUT);
+    assert_in_range((uint64_t)(1000 * waited), 2490, 2510);
+}

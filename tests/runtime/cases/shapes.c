@@ -164,3 +164,13 @@ TEST(a_fill_starts_a_reduction_anew_at_each_replay_and_after_a_failure) {
         DATUM_IS(t, total, 13);
     }
 }
+
+TEST(a_fill_may_be_larger_than_the_devices) {
+    enum { COUNT_OF_WORDS = 64 * WORDS };
+    use_new_runtime(t, (hd_config){.memory_bytes = 16 * BYTES});
+    uint32_t *host = host_memory(64 * BYTES);
+    OK(hd_fill(t->rt, new_data(t, (hd_data_desc){.host = host, .bytes = 64 * BYTES}), &(uint32_t){7},
+               sizeof *host));
+    OK(hd_wait(t->rt));
+    ALL_EQUAL(host, COUNT_OF_WORDS, 7);
+}
