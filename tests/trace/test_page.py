@@ -183,9 +183,9 @@ class Page(unittest.TestCase):
 
     def test_a_real_failure_leaves_its_page(self) -> None:
         picture = io.BytesIO()
-        Image.new("RGB", (600, 400)).save(picture, "PNG")
+        Image.effect_noise((600, 400), 50).save(picture, "PNG")
         (ROOT / "in").mkdir()
-        (ROOT / "in" / "cut.png").write_bytes(picture.getvalue()[:200])
+        (ROOT / "in" / "cut.png").write_bytes(picture.getvalue()[:20000])  # long enough for its header to be believed
         if b"libpng" not in Path(HEDDLE).read_bytes():
             self.skipTest("this build reads no PNG files")
         self.open(traced("failed.html", "image", str(ROOT / "in"), str(ROOT / "out"), code=1))
