@@ -45,9 +45,10 @@ static void draw_with_shards(graph *g, collective *c, datum *const *equals, cons
         datum *shard = &shards->parts[rank];
         c->shares[rank] = shard->capacity;
         multiple |= shard->capacity;
-        /* Whether an empty shard passes invalidity on is left open. */
-        if (!shard->capacity && (g->has_failures || one_in(&g->random, 2))) shard = NULL;
-        if (rooted && rank == c->root && c->shares[rank] < c->bytes && one_in(&g->random, 3))
+        /* Whether an empty shard passes invalidity on is left open, in place too. */
+        const bool is_open = !shard->capacity && g->has_failures;
+        if (is_open || (!shard->capacity && one_in(&g->random, 2))) shard = NULL;
+        if (rooted && rank == c->root && c->shares[rank] < c->bytes && one_in(&g->random, 3) && !is_open)
             shard = equals[rank];
         datum *whole = !rooted || rank == c->root ? equals[rank] : NULL;
         c->inputs[rank] = from_shards ? shard : whole;
