@@ -45,17 +45,21 @@ static void use_nccl(fixture *t) {
     use_new_runtime(t, (hd_config){0});
 }
 
-TEST(ranks_on_one_gpu_use_messages) {
-    skip_unless(is_gpu(t, 0));
-    unsetenv("NCCL_HOSTID");
-    use_new_runtime(t, (hd_config){.devices = "cuda:0"});
+static void assert_kept_from_nccl(fixture *t, hd_config config, const char *reason) {
+    use_new_runtime(t, config);
     all_reduce *const sum = new_all_reduce(t);
     assert_int_not_equal(algorithm_of(t, sum), HD_ALGORITHM_NCCL);
     OK(hd_collective(t->rt, &sum->desc));
     DATUM_IS(t, sum->outputs[0], total_of(t));
     sum->desc.algorithm = HD_ALGORITHM_NCCL;
     GIVES(HD_ERR_UNSUPPORTED, hd_collective(t->rt, &sum->desc));
-    ERROR_NAMES("two ranks are on one GPU");
+    ERROR_NAMES(reason);
+}
+
+TEST(ranks_on_one_gpu_use_messages) {
+    skip_unless(is_gpu(t, 0));
+    unsetenv("NCCL_HOSTID");
+    assert_kept_from_nccl(t, (hd_config){.devices = "cuda:0"}, "two ranks are on one GPU");
 }
 
 TEST(it_is_the_default_and_the_values_go_in_no_message) {
@@ -74,21 +78,10 @@ TEST(every_kind_and_a_failed_input) {
     try_nccl(t, (uint32_t)(seats < MOST_RANKS ? seats : MOST_RANKS));
 }
 
-static void assert_kept_from_nccl(fixture *t, hd_config of_rank_1, const char *reason) {
-    use_new_runtime(t, is_rank(t, 1) ? of_rank_1 : (hd_config){0});
-    all_reduce *const sum = new_all_reduce(t);
-    assert_int_not_equal(algorithm_of(t, sum), HD_ALGORITHM_NCCL);
-    OK(hd_collective(t->rt, &sum->desc));
-    DATUM_IS(t, sum->outputs[0], total_of(t));
-    sum->desc.algorithm = HD_ALGORITHM_NCCL;
-    GIVES(HD_ERR_UNSUPPORTED, hd_collective(t->rt, &sum->desc));
-    ERROR_NAMES(reason);
-}
-
 TEST(one_participant_without_peers_or_with_a_budget_keeps_all_from_it) {
     use_nccl(t);
-    assert_kept_from_nccl(t, (hd_config){.flags = HD_NO_PEER}, "HD_NO_PEER");
-    assert_kept_from_nccl(t, (hd_config){.memory_bytes = 16 * LARGE}, "budget");
+    assert_kept_from_nccl(t, (hd_config){.flags = is_rank(t, 1) ? HD_NO_PEER : 0}, "HD_NO_PEER");
+    assert_kept_from_nccl(t, (hd_config){.memory_bytes = is_rank(t, 1) ? 16 * LARGE : 0}, "budget");
 }
 
 TEST(a_rank_that_takes_no_part_has_no_say) {
