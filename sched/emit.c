@@ -161,7 +161,7 @@ static void emit_prepared(task *self) {
     graph_release(self);
 }
 
-/* Edges may be missing, so the replicas need not be what the task  would expect. */
+/* Edges may be missing, so the replicas need not be what the task would expect. */
 static void end_unordered(task *self) {
     failure *const fault = failure_hold(team_faulted(self->rt->team));
     failure_drop(self->outcome);
