@@ -42,7 +42,7 @@ class Exercises(LearnTest):
                 self.assertEqual(verdict["stderr"], "")
 
     def test_synchronising_everything_passes_no_overlap_lesson(self) -> None:
-        for number in (2, 5, 6, 7, 9, 10, 11, 12, 13):
+        for number in (2, 5, 6, 7, 8, 9, 10, 11, 12, 13):
             with self.subTest(number):
                 self.assertEqual(failed(self.check(number, with_waits_everywhere(self.solution(number)))), {"overlap"})
 
@@ -75,6 +75,8 @@ class Exercises(LearnTest):
                                  (6, ("CHECK(hd_stream_wait(team, left, b_ready));",
                                       "CHECK(hd_stream_barrier(team, (hd_stream[]){left, right}, 2));")),
                                  (6, ("hd_event b_ready", 'output = new_buffer(HD_HOST, "late", n); hd_event b_ready')),
+                                 (8, ("CHECK(hd_team_enable_peer(team, 1, 0));", ""),
+                                  ("CHECK(hd_stream_wait", "CHECK(hd_team_enable_peer(team, 1, 0)); CHECK(hd_stream_wait")),
                                  (8, ("CHECK(hd_stream_copy(team, second, sum, y, bytes));", ""),
                                   ("add(sum, sum, x, n)", "add(sum, y, x, n)"))]:
             with self.subTest(number):

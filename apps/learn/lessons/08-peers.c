@@ -1,7 +1,8 @@
 /* Lesson 8: peer and staged copies.
  *
  * Device 0 holds x, and makes y from it. Device 1 adds the two: it gets a copy of y, and reads x where it
- * lies. The copy takes a detour, and on real GPUs the read would end the program. Mend both.
+ * lies. The copy takes a detour, and on real GPUs the read would end the program. Mend both, and let the
+ * host wait only at the end.
  */
 #include "lesson.h"
 
