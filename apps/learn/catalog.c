@@ -173,7 +173,7 @@ static const lesson lessons[LESSON_COUNT] = {
      .across = 6,
      .kernels = {[LESSON_ADD] = {20, 3, ANYWHERE}},
      .answer = answer_all_reduced,
-     .overlap = "all four devices must send and receive at once",
+     .overlap = "all four devices must send and receive at once, each fetching from a different peer",
      .slack = 0.25},
     {.title = "Load balance and Amdahl's law",
      .given_way = "equal numbers of items",

@@ -68,6 +68,8 @@ class Exercises(LearnTest):
         for wait in ("CHECK(hd_stream_wait(team, upload, s->filtered));",
                      "CHECK(hd_stream_wait(team, compute, s->downloaded));"):
             self.assertEqual(self.check(9, self.edit(self.solution(9), (wait, "")))["reports"][0]["mistake"], "race")
+        in_one_order = self.edit(self.solution(11), ("(d + round) % DEVICES", "round - (round <= d)"))
+        self.assert_fails(self.check(11, in_one_order), "overlap", "a different peer")
         self.assertEqual(failed(self.check(13, self.edit(self.solution(13), ("hd_write", "hd_rw")))), {"overlap"})
 
     def test_other_good_answers_pass(self) -> None:
