@@ -197,7 +197,8 @@ static const lesson lessons[LESSON_COUNT] = {
      .output = 8,
      .kernels = {[LESSON_FILTER] = {65, 8, ANYWHERE}},
      .answer = answer_filtered,
-     .overlap = "the copies must overlap the tasks, and none may be needless",
+     .overlap = "uploads and downloads must overlap the tasks (hd_flush starts a download), and none may be "
+                "needless",
      .uses_tasks = true,
      .slack = 0.1},
 };

@@ -71,6 +71,8 @@ class Exercises(LearnTest):
         in_one_order = self.edit(self.solution(11), ("(d + round) % DEVICES", "round - (round <= d)"))
         self.assert_fails(self.check(11, in_one_order), "overlap", "a different peer")
         self.assertEqual(failed(self.check(13, self.edit(self.solution(13), ("hd_write", "hd_rw")))), {"overlap"})
+        unflushed = self.edit(self.solution(13), ("CHECK(hd_flush(rt, out[i]));", ""))
+        self.assert_fails(self.check(13, unflushed), "overlap", "hd_flush")
 
     def test_other_good_answers_pass(self) -> None:
         for number, *changes in [(5, ("CHUNKS = 8, STREAMS = 4", "CHUNKS = 16, STREAMS = 16")),
