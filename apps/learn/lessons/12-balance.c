@@ -2,7 +2,7 @@
  *
  * Device 0 prepares all the data, and then four devices filter 14 items. Item i has (i + 1) * n words, and
  * its time grows with its size. Every device gets three or four items, yet two work on long after the others
- * have finished. Deal the items out better.
+ * have finished. The costs are known beforehand, so use them: make deal() share the items out better.
  */
 #include "lesson.h"
 
