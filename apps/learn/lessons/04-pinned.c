@@ -28,6 +28,6 @@ void exercise(hd_team *team, size_t n) {
 #ifdef SOLVED
     CHECK(hd_mem_free(team, host));
 #else
-    free(host);
+    free(host); /* only for memory from malloc: pinned memory would crash it */
 #endif
 }
