@@ -17,6 +17,7 @@ typedef struct cuda_engine {
     int *info;
     double *workspace;
     int workspace_elements;
+    int solve_leaf;
 } cuda_engine;
 
 static const double one = 1, minus_one = -1;
@@ -101,9 +102,9 @@ static tile block_of(tile whole, int row, int column, int rows, int columns) {
 
 /* By halves, so that most of the work is gemm's. cuBLAS's own solve reaches a quarter of gemm's speed. */
 static tile_error trsm(tile_engine *self, tile b, tile l) {
-    enum { LEAF = TILES_SUBSTITUTE_SIDE };
-    if (l.rows <= LEAF) return from_cuda(tiles_substitute(b, l, ((cuda_engine *)self)->stream));
-    const int first = (l.rows + LEAF - 1) / LEAF / 2 * LEAF, rest = l.rows - first;
+    const int leaf = ((cuda_engine *)self)->solve_leaf;
+    if (l.rows <= leaf) return from_cuda(tiles_substitute(b, l, ((cuda_engine *)self)->stream));
+    const int first = (l.rows + leaf - 1) / leaf / 2 * leaf, rest = l.rows - first;
     const tile left = block_of(b, 0, 0, b.rows, first), right = block_of(b, 0, first, b.rows, rest);
     tile_error error = trsm(self, left, block_of(l, 0, 0, first, first));
     if (!error) error = gemm(self, right, left, block_of(l, first, 0, rest, first));
@@ -159,6 +160,7 @@ tile_error tiles_cuda_engine(struct CUstream_st *stream, tile_engine **engine) {
     *self = (cuda_engine){.base = {multiply, gemm, syrk, trsm, potrf, destroy}, .stream = stream};
     tile_error error = from_blas(api.cublasCreate(&self->blas));
     if (!error) error = from_blas(api.cublasSetStream(self->blas, stream));
+    if (!error) error = from_cuda(tiles_substitute_side(&self->solve_leaf));
     if (!error && api.cusolverDnDpotrf) error = add_solver(self);
     if (error)
         destroy(&self->base);

@@ -8,10 +8,10 @@
 extern "C" {
 #endif
 
-enum { TILES_SUBSTITUTE_SIDE = 128 };
-
-/* tile_engine's trsm for an `l` of at most that side, in one launch. */
+/* tile_engine's trsm, in one launch. */
 cudaError_t tiles_substitute(tile b, tile l, cudaStream_t stream);
+/* The side of `l` above which it pays to leave a part to cuBLAS, on the current device. */
+cudaError_t tiles_substitute_side(int *side);
 
 #ifdef __cplusplus
 }

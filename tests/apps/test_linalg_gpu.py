@@ -11,6 +11,11 @@ class Gpu(linalg.LinalgTest):
         self.product((2100, 1500, 1300), "cuda:0")
         self.factor(2500, "cuda:0", "--tile", 1100)
 
+    def test_tiles_around_the_sizes_of_the_solve(self) -> None:
+        """Its kernel has patches of 8 columns, blocks of 64 rows, panels of 128 and leaves of 512."""
+        for side in (63, 128, 129, 512, 519):
+            self.factor(2 * side + 65, "cuda:0", "--tile", side)
+
     def test_the_benchmarks(self) -> None:
         rows, _ = self.bench("matmul", "--size", 1100, "--tile", "256,512", "--devices", "cuda:0")
         self.assertEqual([impl for _, impl in rows], ["heddle", "resident", "cublasxt"])
