@@ -22,7 +22,8 @@ typedef struct cholesky_setup {
 
 static const cholesky_case small = {
     16384, false, {"1024,2048", "left,rows,rows/2,right", "prefetch+diagonal"}};
-static const cholesky_case large = {32768, false, {"2048,3072", "left,rows,rows/2", "prefetch+diagonal"}};
+static const cholesky_case large = {
+    32768, false, {"2048,3072", "left,rows,rows/2,shells", "prefetch+diagonal,prefetch+panel"}};
 static const cholesky_case small_half = {
     16384, true, {"1024,2048", "left,left/1", "prefetch+diagonal,prefetch+panel"}};
 static const cholesky_case large_half = {

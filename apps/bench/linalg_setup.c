@@ -29,8 +29,10 @@ static bool read_order(const linalg_setup *setup, const char *word, size_t lengt
     const size_t name = strcspn(word, "/,");
     if (is_word("rows", word, name))
         value->order = ORDER_ROWS;
-    else if (is_word(setup->is_cholesky ? "left" : "shells", word, name))
-        value->order = setup->is_cholesky ? ORDER_LEFT : ORDER_SHELLS;
+    else if (is_word("shells", word, name))
+        value->order = ORDER_SHELLS;
+    else if (setup->is_cholesky && is_word("left", word, name))
+        value->order = ORDER_LEFT;
     else if (setup->is_cholesky && is_word("right", word, name))
         value->order = ORDER_RIGHT;
     else
@@ -174,7 +176,7 @@ int linalg_compare(const bench_comparison *comparison, const char *about, int ar
          .number = &setup->size_asked, .min = 1, .max = TILE_MAX_SIDE},
         {"tile", "LIST", "the sides of tiles to try, each from 1 to 46340", .text = &setup->asked.tiles},
         {"order", "LIST",
-         cholesky ? "the orders to try: left[/ROWS_AT_ONCE], rows[/BAND] or right"
+         cholesky ? "the orders to try: left[/ROWS_AT_ONCE], rows[/BAND], shells[/CORNER] or right"
                   : "the orders to try: shells[/CORNER] or rows",
          .text = &setup->asked.orders},
         {"hints", "LIST",

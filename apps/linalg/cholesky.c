@@ -53,9 +53,11 @@ static hd_task_desc task_for(const factorization *f, size_t i, size_t j, size_t 
 }
 
 /* potrf and trsm are long rows of small kernels. Without priority, each of those queues behind whole gemms.
- */
+ * Prefetching makes all solves of the first column ready at once: they would hold the urgent streams until
+ * their tiles arrive. */
 static int64_t priority_for(unsigned hints, size_t i, size_t j, size_t k) {
     if (hints & (HINT_DIAGONAL | HINT_PANEL) && i <= k + 1) return 2;
+    if (k == 0 && hints & HINT_PREFETCH) return 0;
     return hints & HINT_PANEL && j == k ? 1 : 0;
 }
 

@@ -4,6 +4,7 @@ enum {
     LEFT_ROWS_AT_ONCE = 2,
     BAND_ROWS = 8,
     BAND_ROWS_AT_ONCE = 4,
+    CORNER_BAND_ROWS = 2,
     /* From about this side, a corner of the product takes longer to compute than its operands to upload. */
     CORNER_ELEMENTS = 10240
 };
@@ -31,15 +32,24 @@ static void finish_rows(walk *w, size_t first, size_t end, size_t j) {
     if (has_diagonal) step(w, first, first, first);
 }
 
-/* Left-looking, in one band of rows after another. */
-static void left_looking(walk *w, size_t count, size_t band, size_t at_once) {
-    if (count) step(w, 0, 0, 0);
-    for (size_t top = 0; top < count; top += band) {
-        const size_t bottom = least(top + band, count);
-        for (size_t j = 0; j + 1 < bottom && w->going; j++)
-            for (size_t i = top > j ? top : j + 1; i < bottom; i += at_once)
-                finish_rows(w, i, least(i + at_once, bottom), j);
-    }
+/* Finishes a band of rows, column by column. The rows above it are finished already. */
+static void left_looking(walk *w, size_t top, size_t bottom, size_t at_once) {
+    if (top == 0 && bottom > 0) step(w, 0, 0, 0);
+    for (size_t j = 0; j + 1 < bottom && w->going; j++)
+        for (size_t i = top > j ? top : j + 1; i < bottom; i += at_once)
+            finish_rows(w, i, least(i + at_once, bottom), j);
+}
+
+static void in_bands(walk *w, size_t count, size_t band) {
+    for (size_t top = 0; top < count; top += band)
+        left_looking(w, top, least(top + band, count), BAND_ROWS_AT_ONCE);
+}
+
+/* Narrow bands do the most work for the tiles uploaded, but leave few steps to run side by side. So they only
+ * fill a corner, and the other tiles arrive meanwhile. */
+static void corner_first(walk *w, size_t count, size_t corner) {
+    in_bands(w, least(corner, count), CORNER_BAND_ROWS);
+    left_looking(w, least(corner, count), count, BAND_ROWS_AT_ONCE);
 }
 
 static void right_looking(walk *w, size_t count) {
@@ -54,9 +64,11 @@ bool cholesky_steps(size_t n, const tile_schedule *schedule, tile_visitor *visit
     if (schedule->order == ORDER_RIGHT)
         right_looking(&w, count);
     else if (schedule->order == ORDER_ROWS)
-        left_looking(&w, count, width ? width : BAND_ROWS, BAND_ROWS_AT_ONCE);
+        in_bands(&w, count, width ? width : BAND_ROWS);
+    else if (schedule->order == ORDER_SHELLS)
+        corner_first(&w, count, width ? width : (count + 1) / 2);
     else
-        left_looking(&w, count, count, width ? width : LEFT_ROWS_AT_ONCE);
+        left_looking(&w, 0, count, width ? width : LEFT_ROWS_AT_ONCE);
     return w.going;
 }
 

@@ -62,7 +62,7 @@ class Host(linalg.LinalgTest):
 
     def test_wrong_usage(self) -> None:
         for words in ("run matmul a.npy", "run cholesky a.npy --size 3", "run cholesky --tile 0",
-                      "bench cholesky --order shells", "bench cholesky --order left/0", "bench matmul --tile 8,",
+                      "bench matmul --order left", "bench cholesky --order left/0", "bench matmul --tile 8,",
                       "bench matmul --hints panel"):
             self.assertIn("--help", self.expect(2, *words.split()).stderr)
 
@@ -74,6 +74,7 @@ class Host(linalg.LinalgTest):
     def test_every_order_is_right(self) -> None:
         """The benchmarks verify each timed run."""
         for name, orders, hints in (("cholesky", ["left/3", "rows", "rows/3", "right"], "diagonal"),
+                                    ("cholesky", ["shells", "shells/3", "shells/99"], "prefetch+panel"),
                                     ("matmul", ["shells/1", "shells/3", "rows"], "none")):
             for order in orders:
                 _, notes = self.bench(name, "--case", 16384, "--size", 100, "--tile", 11, "--order", order,
