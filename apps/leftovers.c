@@ -1,7 +1,8 @@
 #include "leftovers.h"
 
+#include "paths.h"
+
 #include <dirent.h>
-#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -57,11 +58,6 @@ void leftover_end(const leftover *self, bool removes) {
 void leftovers_hold(void) { pthread_mutex_lock(&lock); }
 void leftovers_release(void) { pthread_mutex_unlock(&lock); }
 
-int folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
-}
-
 static void remove_temporaries(const leftover *folder) {
     char prefix[32];
     const size_t length = (size_t)snprintf(prefix, sizeof prefix, TEMPORARY_PREFIX, (long)getpid());
@@ -77,7 +73,7 @@ void leftover_add_trace(const char *path) {
     static leftover temporaries = {.remove = remove_temporaries, .path = folder};
     if (*folder) return; /* a command has one trace */
     char target[PATH_MAX];
-    if (realpath(path, target)) path = target;
-    snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
+    if (follow_links(path, target)) return; /* nor will the library begin a file */
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(target), target);
     leftover_add(&temporaries);
 }

@@ -25,7 +25,4 @@ void leftover_add_trace(const char *path);
 void leftovers_hold(void);
 void leftovers_release(void);
 
-/* With the last slash; 0 if there is none. */
-int folder_length(const char *path);
-
 #endif

@@ -1,8 +1,9 @@
 #include "output_file.h"
 
+#include "paths.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,7 +17,7 @@ static void remove_unfinished(const leftover *self) {
  * The name does not hold the final one, which may already be as long as a name can be. */
 static int take_name(output_file *file, int descriptor) {
     static unsigned long names_used;
-    const char *path = file->unfinished.path;
+    const char *path = file->path;
     char nameless[32], *name = NULL;
     snprintf(nameless, sizeof nameless, "/proc/self/fd/%d", descriptor);
     int result = -1;
@@ -53,14 +54,17 @@ static int finish(output_file *file, int error) {
 static int errno_or_io(void) { return errno ? errno : EIO; }
 
 int output_file_open(output_file *file, const char *path) {
-    *file = (output_file){.unfinished = {.remove = remove_unfinished, .path = path}};
+    *file = (output_file){.unfinished.remove = remove_unfinished};
+    struct stat earlier;
+    const bool exists = stat(path, &earlier) == 0;
+    if (exists && !S_ISREG(earlier.st_mode)) return S_ISDIR(earlier.st_mode) ? EISDIR : ENOTSUP;
+    const int error = follow_links(path, file->path);
+    if (error) return error;
     leftover_add(&file->unfinished);
-    int descriptor = open_nameless(path);
+    int descriptor = open_nameless(file->path);
     if (descriptor < 0) descriptor = take_name(file, -1);
     if (descriptor < 0) return finish(file, errno_or_io());
-    struct stat earlier; /* a private file stays private */
-    if (stat(path, &earlier) == 0 && S_ISREG(earlier.st_mode))
-        fchmod(descriptor, earlier.st_mode & ACCESSPERMS);
+    if (exists) fchmod(descriptor, earlier.st_mode & ACCESSPERMS); /* a private file stays private */
     file->stream = fdopen(descriptor, "wb");
     if (file->stream) return 0;
     close(descriptor);
@@ -69,7 +73,7 @@ int output_file_open(output_file *file, const char *path) {
 
 /* Not every file system knows the flag. */
 static int put_in_place(const output_file *file) {
-    const char *from = file->temporary_path, *to = file->unfinished.path;
+    const char *from = file->temporary_path, *to = file->path;
     if (file->only_new && renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) return 0;
     struct stat earlier;
     if (file->only_new && lstat(to, &earlier) == 0) return EEXIST;

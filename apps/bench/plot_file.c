@@ -3,7 +3,6 @@
 #include "plot.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,9 +29,7 @@ int plot_save(const plot_desc *plot, const char *path) {
     const bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) return refuse(path, "it is not a regular file");
     if (exists ? access(path, W_OK) != 0 : errno != ENOENT) return refuse(path, strerror(errno));
-    char *behind_links = realpath(path, NULL);
-    const int error = replace(plot, behind_links ? behind_links : path);
-    free(behind_links);
+    const int error = replace(plot, path);
     return error ? refuse(path, strerror(error)) : CLI_OK;
 }
 

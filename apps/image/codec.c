@@ -4,6 +4,7 @@
 #include "orientation.h"
 #include "output_file.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -57,7 +58,8 @@ bool codec_decode(const char *path, const image_header *header, uint8_t *pixels,
 bool codec_encode(const char *path, const uint8_t *pixels, image_size size, image_error *error) {
     output_file file;
     int number = output_file_open(&file, path);
-    if (number) return image_fail(error, "%s", strerror(number));
+    if (number)
+        return image_fail(error, "%s", number == ENOTSUP ? "it is not a regular file" : strerror(number));
     if (!write_png(file.stream, pixels, size, error)) {
         output_file_discard(&file);
         return false;

@@ -1,6 +1,7 @@
 #include "folder.h"
 
 #include "cli.h"
+#include "paths.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -155,9 +156,52 @@ static int refuse_replacing_inputs(const image_job *job) {
     return code;
 }
 
+/* Where an output will be put, whether or not a file is there yet. */
+typedef struct destination {
+    file_identity folder;
+    char *name;
+    const char *output;
+} destination;
+
+/* False if it has none, which comes up again when it is written. Without memory the name is NULL. */
+static bool find_destination(const char *output, destination *found) {
+    char target[PATH_MAX], folder[PATH_MAX + 1];
+    if (follow_links(output, target)) return false;
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(target), target);
+    struct stat status;
+    if (stat(folder, &status) != 0) return false;
+    *found =
+        (destination){{status.st_dev, status.st_ino, NULL}, strdup(target + folder_length(target)), output};
+    return true;
+}
+
+static int by_destination(const void *first, const void *second) {
+    const destination *a = first, *b = second;
+    const int order = by_identity(&a->folder, &b->folder);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static int refuse_shared_destinations(const image_job *job) {
+    destination *all = calloc(job->count + 1, sizeof *all);
+    if (!all) return cli_error("out of memory");
+    size_t count = 0;
+    bool complete = true;
+    for (size_t i = 0; complete && i < job->count; i++)
+        if (find_destination(job->pictures[i].output, &all[count])) complete = all[count++].name != NULL;
+    int code = complete ? CLI_OK : cli_error("out of memory");
+    if (complete) qsort(all, count, sizeof *all, by_destination);
+    for (size_t i = 1; complete && i < count; i++)
+        if (by_destination(&all[i - 1], &all[i]) == 0)
+            code = cli_error("the outputs %s and %s are one file, by a symbolic link; nothing was written",
+                             all[i - 1].output, all[i].output);
+    while (count) free(all[--count].name);
+    free(all);
+    return code;
+}
+
 int folder_prepare_output(const image_job *job) {
     /* The folders come first: "in/new/.." leads back to the inputs only once "new" exists. */
     const int error = make_folders(job->out_dir);
     if (error) return cli_error("cannot write to the folder %s: %s", job->out_dir, strerror(error));
-    return refuse_replacing_inputs(job);
+    return refuse_replacing_inputs(job) ? CLI_FAILED : refuse_shared_destinations(job);
 }

@@ -6,7 +6,7 @@
 
 /* Makes a picture of each image in job->in_dir, broken ones too. Fails if two of them have one stem. */
 int folder_list(image_job *job);
-/* Creates job->out_dir. Fails if an output would replace an input. */
+/* Creates job->out_dir. Fails if an output would replace an input or another output. */
 int folder_prepare_output(const image_job *job);
 
 #endif

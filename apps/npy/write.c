@@ -4,7 +4,6 @@
 #include "output_file.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,19 +35,14 @@ static int write_in_place(const char *path, const npy_shape *shape, const double
     return fclose(stream) == 0 || error ? error : errno_or_io();
 }
 
-/* Replaces the file that `path` leads to, and not a link to it. With no `shape`, it only tries to begin. */
+/* With no `shape`, it only tries to begin. */
 static int write_whole(const char *path, const npy_shape *shape, const double *values) {
-    char *target = realpath(path, NULL);
     output_file file;
-    int error = output_file_open(&file, target ? target : path);
-    if (!error) {
-        if (shape) error = write_stream(file.stream, shape, values);
-        if (shape && !error)
-            error = output_file_commit(&file);
-        else
-            output_file_discard(&file);
-    }
-    free(target);
+    int error = output_file_open(&file, path);
+    if (error) return error;
+    if (shape) error = write_stream(file.stream, shape, values);
+    if (shape && !error) return output_file_commit(&file);
+    output_file_discard(&file);
     return error;
 }
 

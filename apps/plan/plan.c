@@ -64,16 +64,13 @@ static int check_output(const char *path, const char *input_path) {
     return CLI_OK;
 }
 
-/* Replaces the file that the name leads to, and not a link to it. */
 static int write_program(const schedule *plan, const cli_args *args, const char *path) {
-    char *target = realpath(path, NULL);
     output_file file;
-    int error = output_file_open(&file, target ? target : path);
+    int error = output_file_open(&file, path);
     if (!error) {
         report_program(plan, args, file.stream);
         error = output_file_commit(&file);
     }
-    free(target);
     return error ? cli_error("%s: cannot write the file: %s", path, strerror(error)) : CLI_OK;
 }
 

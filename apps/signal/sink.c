@@ -4,7 +4,6 @@
 #include "npy/npy.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,16 +34,10 @@ static int take_standard_output(sample_sink *sink, const char *input) {
     return sink->stream && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 ? CLI_OK : cannot_write(sink, errno);
 }
 
-/* Replaces the file that the name leads to, and not a link to it. */
 static int begin_whole_file(sample_sink *sink) {
-    char *target = realpath(sink->name, NULL);
-    if (!target) target = strdup(sink->name);
-    const int error = target ? output_file_open(&sink->whole, target) : ENOMEM;
-    if (error) {
-        free(target);
-        return cannot_write(sink, error);
-    }
-    sink->target = target;
+    const int error = output_file_open(&sink->whole, sink->name);
+    if (error) return cannot_write(sink, error);
+    sink->is_whole = true;
     sink->stream = sink->whole.stream;
     return CLI_OK;
 }
@@ -61,7 +54,7 @@ int sink_open(sample_sink *sink, const char *path, char *input) {
 
 int sink_write(sample_sink *sink, const float *samples, size_t count) {
     if (!sink->stream) return CLI_OK;
-    const bool has_reader = !sink->target;
+    const bool has_reader = !sink->is_whole;
     if (fwrite(samples, sizeof *samples, count, sink->stream) != count ||
         (has_reader && fflush(sink->stream) != 0))
         return cannot_write(sink, errno);
@@ -70,20 +63,18 @@ int sink_write(sample_sink *sink, const float *samples, size_t count) {
 
 int sink_commit(sample_sink *sink) {
     int error = 0;
-    if (sink->target)
+    if (sink->is_whole)
         error = output_file_commit(&sink->whole);
     else if (sink->stream && fclose(sink->stream) != 0)
         error = errno;
-    free(sink->target);
     *sink = (sample_sink){.name = sink->name};
     return error ? cannot_write(sink, error) : CLI_OK;
 }
 
 void sink_discard(sample_sink *sink) {
-    if (sink->target)
+    if (sink->is_whole)
         output_file_discard(&sink->whole);
     else if (sink->stream)
         fclose(sink->stream);
-    free(sink->target);
     *sink = (sample_sink){0};
 }

@@ -8,9 +8,8 @@
 typedef struct sample_sink {
     const char *name;
     FILE *stream;
-    output_file
-        whole;    /* a regular file appears whole or not at all; a pipe or a device is written in place */
-    char *target; /* the path of `whole`, or NULL */
+    bool is_whole; /* a regular file appears whole or not at all; a pipe or a device is written in place */
+    output_file whole;
 } sample_sink;
 
 /* Call it before any other thread exists. It refuses to replace the file `input`, which may be NULL. "-"

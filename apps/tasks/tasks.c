@@ -55,13 +55,10 @@ static int prepare_output(tasks_job *job) {
     return npy_prepare_output(job->output, NULL, 0);
 }
 
-/* Replaces the file that the name leads to, and not a link to it. */
 static int write_picture(const tasks_job *job) {
-    char *target = realpath(job->output, NULL);
     image_error error;
-    const bool written = codec_encode(target ? target : job->output, job->picture.pixels,
+    const bool written = codec_encode(job->output, job->picture.pixels,
                                       (image_size){job->picture.width, job->picture.height}, &error);
-    free(target);
     return written ? CLI_OK : cli_error("%s: cannot write the file: %s", job->output, error.text);
 }
 

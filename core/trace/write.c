@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -26,6 +25,24 @@ static trace_writer writer_for(const char *path) {
 static int folder_length(const char *path) {
     const char *const slash = strrchr(path, '/');
     return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* Finds the file that a shell's `>` would write, which need not exist. Gives 0 or an errno. */
+static int follow_links(const char *path, char target[static PATH_MAX]) {
+    enum { MOST_LINKS = 40 };
+    struct stat found;
+    const bool exists = stat(path, &found) == 0;
+    if (!exists && errno != ENOENT) return errno; /* as for a link that the kernel refuses to follow */
+    if (snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX) return ENAMETOOLONG;
+    for (int links = 0; links <= MOST_LINKS; links++) {
+        char next[PATH_MAX] = "";
+        /* A link in /proc may lead to a file that has no name. */
+        if (readlink(target, next, sizeof next - 1) < 0) return exists && errno != EINVAL ? errno : 0;
+        const int kept = *next == '/' ? 0 : folder_length(target);
+        if (snprintf(target + kept, (size_t)(PATH_MAX - kept), "%s", next) >= PATH_MAX - kept)
+            return ENAMETOOLONG;
+    }
+    return ELOOP;
 }
 
 /* Beside the final file, so that renaming is one step. It creates a file of that name, or gives the name to
@@ -56,22 +73,23 @@ static int open_unfinished(const char *path, char name[static NAME_BYTES]) {
     return file < 0 ? take_temporary_name(path, -1, name) : file;
 }
 
-/* Gives 0 or an errno. It replaces the file that the path leads to, and keeps its permissions. */
+/* Gives 0 or an errno. It creates or replaces the file that the path leads to, and keeps its permissions. */
 static int write_whole(const hd_trace *trace, const char *path, trace_writer writer) {
     char target[PATH_MAX], temporary[NAME_BYTES];
-    if (realpath(path, target)) path = target;
     struct stat earlier;
     const bool exists = stat(path, &earlier) == 0;
     if (exists && !S_ISREG(earlier.st_mode)) return S_ISDIR(earlier.st_mode) ? EISDIR : ENOTSUP;
-    const int file = open_unfinished(path, temporary);
+    int error = follow_links(path, target);
+    if (error) return error;
+    const int file = open_unfinished(target, temporary);
     if (file < 0) return errno;
     if (exists) fchmod(file, earlier.st_mode & ACCESSPERMS);
     FILE *const out = fdopen(file, "wb");
-    int error = out && (!trace || writer(trace, out)) ? 0 : ENOMEM;
+    error = out && (!trace || writer(trace, out)) ? 0 : ENOMEM;
     if (!error && (fflush(out) || ferror(out))) error = errno ? errno : EIO;
-    if (!error && trace && !*temporary && take_temporary_name(path, file, temporary) < 0) error = errno;
+    if (!error && trace && !*temporary && take_temporary_name(target, file, temporary) < 0) error = errno;
     if ((out ? fclose(out) : close(file)) && !error) error = errno;
-    if (!error && trace && rename(temporary, path)) error = errno;
+    if (!error && trace && rename(temporary, target)) error = errno;
     if ((error || !trace) && *temporary) unlink(temporary);
     return error;
 }

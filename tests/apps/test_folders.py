@@ -106,6 +106,20 @@ class Clashes(CommandTest):
             self.assert_refused("out/a.png would replace the input", "in/b.png")
             (self.outputs / "a.png").unlink()
 
+    def test_two_outputs_that_lead_to_one_file(self) -> None:
+        self.add({"a.png": PNG, "b.png": PNG, "c.png": PNG})
+        self.outputs.mkdir()
+        (self.outputs / "a.png").symlink_to("../out/c.png")
+        self.assert_refused("are one file", "out/a.png", "out/c.png")
+
+    def test_an_output_that_leads_to_a_pipe(self) -> None:
+        self.add({"a.png": PNG})
+        self.outputs.mkdir()
+        os.mkfifo(self.root / "pipe")
+        (self.outputs / "a.png").symlink_to("../pipe")
+        self.assertIn("out/a.png", self.expect(1, "run", "image", self.inputs, self.outputs).stderr)
+        self.assertTrue((self.outputs / "a.png").is_symlink() and (self.root / "pipe").is_fifo())
+
     def test_an_input_that_is_a_link_to_an_output(self) -> None:
         self.outputs.mkdir()
         (self.outputs / "a.png").write_bytes(PNG)

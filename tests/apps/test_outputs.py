@@ -5,11 +5,13 @@ Run as: python3 test_outputs.py PATH_OF_HEDDLE PATH_OF_INTERRUPTION_LIBRARY Outp
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 import time
 import unittest
+from pathlib import Path
 from typing import Any, Iterator, Optional
 
 from samples import noise, png
@@ -121,6 +123,55 @@ class Outputs(OutputTest):
                     self.expect(0, *words.split(), env=self.settings(**more), cwd=self.root, umask=0o022)
                     self.assertEqual((self.written(), (self.outputs / name).stat().st_mode & 0o777), ([name], mode))
                     self.assertGreater(len(self.contents()[name]), 50)
+
+    def link_elsewhere(self, name: str) -> Path:
+        """Makes out/NAME the first of two relative links, and gives the absent file at their end."""
+        self.start_over(name)
+        (self.outputs / name).unlink()
+        far = self.root / "far"
+        shutil.rmtree(far, ignore_errors=True)
+        (far / "end").mkdir(parents=True)
+        (self.outputs / name).symlink_to("../far/hop")
+        (far / "hop").symlink_to("end/file")
+        return far / "end" / "file"
+
+    def replacing_writers(self) -> Iterator[tuple[str, str, dict[str, str]]]:
+        yield from ((name, words, {}) for name, words in self.writers() if name != "lesson1.c")
+        yield "t.json", JACOBI, {"HEDDLE_TRACE": "out/t.json"}
+
+    def test_a_link_stays_and_its_target_is_created_or_replaced(self) -> None:
+        by_the_library = ("t.json", "bench footprint --tasks 1 --idle-ms 1", {"HEDDLE_TRACE": "out/t.json"})
+        for name, words, more in (*self.replacing_writers(), by_the_library):
+            for exists in (False, True):
+                with self.subTest(words=words, exists=exists):
+                    target = self.link_elsewhere(name)
+                    if exists:
+                        target.write_bytes(b"earlier")
+                    self.expect(0, *words.split(), env=self.settings(**more), cwd=self.root)
+                    self.assertTrue((self.outputs / name).is_symlink() and (self.root / "far/hop").is_symlink())
+                    self.assertEqual(os.listdir(target.parent), [target.name])
+                    self.assertGreater(target.stat().st_size, 50)
+
+    def test_a_signal_leaves_nothing_beside_the_target_of_a_link(self) -> None:
+        for name, words, more in self.replacing_writers():
+            with self.subTest(words=words):
+                folder = self.link_elsewhere(name).parent
+                settings = self.settings(signal.SIGTERM, INTERRUPT_IN=str(folder.resolve()), **NAMED, **more)
+                result = self.run_words(words, settings)
+                self.assertEqual((result.returncode, os.listdir(folder)), (-signal.SIGTERM, []), result.stderr)
+
+    def test_a_link_that_leads_to_no_place_for_a_file(self) -> None:
+        for name, words, more in self.replacing_writers():
+            for target, cause in (("absent/file", "No such file"), (name, "Too many levels")):
+                with self.subTest(words=words, target=target):
+                    self.start_over(name)
+                    (self.outputs / name).unlink()
+                    (self.outputs / name).symlink_to(target)
+                    result = self.run_words(words, self.settings(**more))
+                    is_trace = more or "--trace" in words  # which is tried with the options
+                    self.assertEqual((result.returncode, os.listdir(self.outputs)), (2 if is_trace else 1, [name]))
+                    self.assertRegex(result.stderr, f"out/{name}.*{cause}")
+                    self.assertEqual(os.readlink(self.outputs / name), target)
 
     def test_a_trace_replaces_neither_a_link_nor_a_pipe(self) -> None:
         self.start_over("t.dot")

@@ -1,0 +1,30 @@
+#include "paths.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+int follow_links(const char *path, char target[static PATH_MAX]) {
+    enum { MOST_LINKS = 40 };
+    struct stat found;
+    const bool exists = stat(path, &found) == 0;
+    if (!exists && errno != ENOENT) return errno; /* as for a link that the kernel refuses to follow */
+    if (snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX) return ENAMETOOLONG;
+    for (int links = 0; links <= MOST_LINKS; links++) {
+        char next[PATH_MAX] = "";
+        /* A link in /proc may lead to a file that has no name. */
+        if (readlink(target, next, sizeof next - 1) < 0) return exists && errno != EINVAL ? errno : 0;
+        const int kept = *next == '/' ? 0 : folder_length(target);
+        if (snprintf(target + kept, (size_t)(PATH_MAX - kept), "%s", next) >= PATH_MAX - kept)
+            return ENAMETOOLONG;
+    }
+    return ELOOP;
+}
