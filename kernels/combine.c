@@ -9,7 +9,7 @@ void combine_cpu(int combine, int type, void *into, const void *from, size_t cou
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 /* What is filled doubles until it is worth a memcpy, and then stays in the cache. */
-void repeat_cpu(void *to, size_t bytes, const void *element, size_t element_bytes) {
+static void repeat_in_row(void *to, size_t bytes, const void *element, size_t element_bytes) {
     enum { LONG_RUN = 16384 };
     if (!bytes || !element_bytes) return;
     size_t run = smaller(element_bytes, bytes);
@@ -20,4 +20,9 @@ void repeat_cpu(void *to, size_t bytes, const void *element, size_t element_byte
         filled += more;
         if (run < LONG_RUN) run = filled;
     }
+}
+
+void repeat_cpu(repeat_area to, const void *element, size_t element_bytes) {
+    for (size_t row = 0; row < to.bytes; row += to.pitch)
+        repeat_in_row((char *)to.at + row, smaller(to.row_bytes, to.bytes - row), element, element_bytes);
 }

@@ -9,8 +9,7 @@ int combine_cuda(int combine, int type, void *into, const void *from, size_t cou
     return CUDA_NOT_SUPPORTED;
 }
 
-int repeat_cuda(void *to, size_t bytes, const void *element, size_t element_bytes,
-                struct CUstream_st *stream) {
-    (void)to, (void)bytes, (void)element, (void)element_bytes, (void)stream;
+int repeat_cuda(repeat_area to, const void *element, size_t element_bytes, struct CUstream_st *stream) {
+    (void)to, (void)element, (void)element_bytes, (void)stream;
     return CUDA_NOT_SUPPORTED;
 }

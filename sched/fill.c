@@ -12,17 +12,13 @@ static int fill(const hd_call *call) {
     const filling *const with = hd_args(call);
     const hd_view view = hd_view_of(call, 0);
     const size_t row_bytes = view.shape.columns * view.shape.element_bytes;
-    const bool has_gaps = view.shape.pitch > row_bytes;
-    int result = 0;
-    for (size_t at = 0; !result && at < view.capacity; at += has_gaps ? view.shape.pitch : view.capacity) {
-        char *const run = (char *)view.ptr + at;
-        const size_t bytes = has_gaps ? min_size(row_bytes, view.capacity - at) : view.capacity;
-        if (hd_cuda_stream(call))
-            result = repeat_cuda(run, bytes, with->pattern, with->pattern_bytes, hd_cuda_stream(call));
-        else
-            repeat_cpu(run, bytes, with->pattern, with->pattern_bytes);
-    }
-    return result;
+    const repeat_area area = view.shape.pitch > row_bytes
+                                 ? (repeat_area){view.ptr, view.capacity, row_bytes, view.shape.pitch}
+                                 : repeat_one_row(view.ptr, view.capacity);
+    if (hd_cuda_stream(call))
+        return repeat_cuda(area, with->pattern, with->pattern_bytes, hd_cuda_stream(call));
+    repeat_cpu(area, with->pattern, with->pattern_bytes);
+    return 0;
 }
 
 /* Data that is used in parts may be larger than a device's memory. */

@@ -173,11 +173,12 @@ int reduce_fill_identities(const hd_call *call) {
     for (size_t i = 0; !result && i < call->task->uses.count; i++) {
         const use *const each = &call->task->uses.at[i];
         const operation *const how = each->data->operation;
-        if (how && call->cuda_stream)
-            result = repeat_cuda(each->replica->ptr, each->bytes, how->identity, how->element_bytes,
-                                 call->cuda_stream);
-        else if (how)
-            repeat_cpu(each->replica->ptr, each->bytes, how->identity, how->element_bytes);
+        if (!how) continue;
+        const repeat_area area = repeat_one_row(each->replica->ptr, each->bytes);
+        if (call->cuda_stream)
+            result = repeat_cuda(area, how->identity, how->element_bytes, call->cuda_stream);
+        else
+            repeat_cpu(area, how->identity, how->element_bytes);
     }
     return result;
 }

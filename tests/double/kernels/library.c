@@ -32,23 +32,21 @@ int combine_cuda(int combine, int type, void *into, const void *from, size_t cou
 }
 
 typedef struct repetition {
-    void *to;
-    size_t bytes, element_bytes;
+    repeat_area to;
+    size_t element_bytes;
     char element[REPEAT_LARGEST_ELEMENT];
 } repetition;
 
 static uint32_t run_repetition(void *args) {
     const repetition *const self = args;
-    if (double_reaches(self->to, self->bytes))
-        repeat_cpu(self->to, self->bytes, self->element, self->element_bytes);
+    if (double_reaches(self->to.at, self->to.bytes)) repeat_cpu(self->to, self->element, self->element_bytes);
     return 0;
 }
 
-int repeat_cuda(void *to, size_t bytes, const void *element, size_t element_bytes,
-                struct CUstream_st *stream) {
-    repetition work = {to, bytes, element_bytes, {0}};
+int repeat_cuda(repeat_area to, const void *element, size_t element_bytes, struct CUstream_st *stream) {
+    repetition work = {to, element_bytes, {0}};
     memcpy(work.element, element, element_bytes);
-    return bytes ? double_launch(run_repetition, &work, sizeof work, stream) : 0;
+    return to.bytes ? double_launch(run_repetition, &work, sizeof work, stream) : 0;
 }
 
 typedef struct calibration {

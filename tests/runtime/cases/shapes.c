@@ -1,6 +1,8 @@
 /* Shapes and lengths. */
 #include "step.h"
 
+#include <string.h>
+
 static int copy_view(const hd_call *call) {
     hd_view *view = context_of(call);
     *view = hd_view_of(call, 0);
@@ -149,6 +151,41 @@ TEST(a_fill_spares_the_gaps_of_a_datum_and_of_its_parts) {
         GIVES(HD_ERR_INVALID, hd_fill(t->rt, alloc_words(t), host, refused[i]));
     GIVES(HD_ERR_INVALID, hd_fill(t->rt, whole, NULL, 1));
     GIVES(HD_ERR_STALE, hd_fill(t->rt, (hd_data){0}, host, 1));
+}
+
+typedef struct fill_layout {
+    size_t pattern_bytes, row_bytes, pitch, rows;
+    size_t offset; /* into the allocation */
+    size_t extra;  /* bytes of the datum after its last row */
+} fill_layout;
+
+static void check_fill_in_place(const fixture *t, fill_layout layout) {
+    enum { UNTOUCHED = 0xEE, MARGIN = 64 };
+    const size_t bytes = (layout.rows - 1) * layout.pitch + layout.row_bytes + layout.extra;
+    const size_t all = layout.offset + bytes + MARGIN;
+    unsigned char *const pattern = host_memory(layout.pattern_bytes);
+    for (size_t i = 0; i < layout.pattern_bytes; i++) pattern[i] = (unsigned char)(i % 199);
+    unsigned char *const expected = memset(host_memory(all), UNTOUCHED, all), *const found = host_memory(all);
+    unsigned char *const memory = device_memory(t, 0, all);
+    copy_now(t, memory, expected, all);
+    const hd_shape shape = {1, layout.rows, layout.row_bytes, layout.pitch, {0}};
+    const hd_data data =
+        new_data(t, (hd_data_desc){.host = memory + layout.offset, .bytes = bytes, .shape = shape});
+    OK(hd_fill(t->rt, data, pattern, layout.pattern_bytes));
+    OK(hd_wait(t->rt));
+    for (size_t at = 0; at < bytes; at++)
+        if (at % layout.pitch < layout.row_bytes)
+            expected[layout.offset + at] = pattern[at % layout.pitch % layout.pattern_bytes];
+    copy_now(t, found, memory, all);
+    assert_memory_equal(found, expected, all);
+}
+
+TEST(a_fill_of_device_memory_spares_its_gaps_at_any_alignment) {
+    const fill_layout layouts[] = {
+        {8, 24, 40, 5, 0, 0},      {8, 24, 28, 5, 0, 0},  {8, 24, 25, 5, 0, 0},      {8, 24, 40, 5, 4, 0},
+        {8, 24, 40, 5, 1, 0},      {12, 24, 32, 5, 0, 0}, {256, 512, 520, 3, 0, 0},  {8, 24, 40, 5, 0, 8},
+        {8, 24, 40, 5, 0, 16 + 3}, {8, 24, 24, 5, 0, 3},  {3, 999, 1001, 1100, 0, 0}};
+    for (size_t i = 0; i < COUNT(layouts); i++) check_fill_in_place(t, layouts[i]);
 }
 
 TEST(a_fill_starts_a_reduction_anew_at_each_replay_and_after_a_failure) {
