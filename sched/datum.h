@@ -167,6 +167,8 @@ typedef enum fit { FITS, FITS_BY_EVICTING, FITS_LATER, NEVER_FITS } fit;
 
 /* What the task, run at `site`, lacks on `number`, in bytes of its pool. */
 size_t working_set_missing(const task *self, int site, int number);
+/* What it would need of a device that has none of its data. */
+size_t working_set_most(const task *self);
 fit working_set_fit(const task *self, int site);
 failure *working_set_refusal(const task *self);
 /* Reserves the task's whole working set or nothing, emits the copies that it needs, and fills in its replicas
@@ -182,7 +184,7 @@ void eviction_note_submitted(task *self, size_t use_index);
 void eviction_note_bound(const task *self);
 void eviction_add(hd_runtime *rt, block *replica);
 void eviction_remove(block *replica);
-/* Bytes of the device's replicas that evicting cannot free, as acquires hold them. */
+/* Bytes of the device's replicas that evicting cannot free, as acquires or sends hold them. */
 size_t eviction_held_bytes(const hd_runtime *rt, int number);
 /* Evicts replicas that the task does not use until `bytes` are free. A hint evicts only what nothing waits
  * for. */

@@ -50,7 +50,7 @@ void eviction_remove(block *replica) {
 }
 
 size_t eviction_held_bytes(const hd_runtime *rt, int number) {
-    size_t bytes = 0;
+    size_t bytes = rt->loads[number].lent_bytes;
     const task *each;
     LIST_FOREACH(each, &rt->acquires, acquire_link) {
         datum *const data =

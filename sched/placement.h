@@ -42,6 +42,7 @@ typedef struct device_load {
     batch_pace batches;
     int first_alike; /* of the devices that share its estimates */
     double capability;
+    size_t lent_bytes; /* of the resident, what sends to other ranks read in place */
 } device_load;
 
 static inline bool task_is_urgent(const task *self) { return self->rank.priority > 0; }

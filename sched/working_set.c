@@ -22,6 +22,16 @@ size_t working_set_missing(const task *self, int site, int number) {
     return bytes;
 }
 
+size_t working_set_most(const task *self) {
+    size_t bytes = self->scratch_bytes ? block_size(self->scratch_bytes) : 0;
+    for (size_t i = 0; i < self->uses.count; i++) {
+        const use *const each = &self->uses.at[i];
+        if (each->mode && (each->where >= 0 || (each->where == AT_SITE && task_site(self) != HD_HOST)))
+            bytes = add_capped(bytes, each->data->capacity);
+    }
+    return bytes;
+}
+
 /* A stretch's use on one device does not hold the datum's replicas on the others. */
 static bool is_elsewhere(const task *self, const use *each, int number) {
     return self->bundle && each->where >= 0 && each->where != number;
@@ -76,7 +86,7 @@ failure *working_set_refusal(const task *self) {
     const size_t needed = working_set_missing(self, site, number) + present_bytes(self, number);
     /* With room in the pools, what ran out was the memory for their books, or for a write-back. */
     if (working_set_missing(self, site, number) <= memory_pool_room(pool) ||
-        (number != HD_HOST && fit_on(self, site, number) == FITS_BY_EVICTING && !self->rt->ranks))
+        (number != HD_HOST && fit_on(self, site, number) == FITS_BY_EVICTING))
         return failure_new(HD_ERR_MEMORY, "task '%s' failed on %s: out of host memory", self->name,
                            team_label(team, site));
     return failure_new(HD_ERR_MEMORY,
@@ -85,11 +95,12 @@ failure *working_set_refusal(const task *self) {
                        needed > pool->capacity ? "" : ", of which too many are in use and cannot be evicted");
 }
 
-/* A replica whose allocation failed gets another try, unless it is all there is of a version that is read. */
+/* A replica whose allocation failed gets another try, unless it is all there is of a version that is read.
+ * One that is being sent stays, as its release would hold up all allocations until the other rank acts. */
 static void forget_broken(const use *wanted) {
     datum *const data = wanted->data;
     for (size_t i = data->replicas.count; i-- > 0;)
-        if (data->replicas.at[i]->broken &&
+        if (data->replicas.at[i]->broken && !data->replicas.at[i]->senders &&
             (wanted->mode == HD_WRITE || data->replicas.count > 1 || data->home_is_valid))
             replica_remove(data->replicas.at[i]);
 }

@@ -26,8 +26,8 @@ typedef struct message {
     bool awaits_letter, has_written, is_in_place;
     bool ignores_cap; /* what is staged may wait for a release or for NCCL, and those for this */
     buffer *cargo;
-    block *staging, *pinned; /* of a send; the second is the replica that it reads in place */
-    size_t pitch;            /* that a send's length counts in */
+    block *staging, *lent; /* of a send; the second is the replica that it reads in place */
+    size_t pitch;          /* that a send's length counts in */
     size_t bytes, pieces_left;
 } message;
 
@@ -224,16 +224,41 @@ bool message_lacks_room(const message *self) {
 }
 bool message_holds_replica(const message *self) { return self->is_send && self->is_in_place; }
 
+/* A block that a send reads cannot be evicted. A later task may wait for it, but an earlier one may be what
+ * the other rank waits for, and so must fit beside it. Nor may any task wait for a send that waits for a
+ * release. */
+static bool may_lend(const message *self, const block *replica) {
+    enum { MOST_OVERSIZE = 3 }; /* a pool with memory to spare gives larger blocks than it is asked for */
+    const int number = replica->buffer.device;
+    if (number == HD_HOST) return true;
+    const hd_runtime *const rt = self->ranks->rt;
+    const size_t lent = rt->loads[number].lent_bytes + (replica->senders ? 0 : replica->buffer.bytes);
+    return !self->ignores_cap &&
+           self->ranks->largest_working_set <= (runtime_memory(rt, number) - lent) / MOST_OVERSIZE;
+}
+
+static void lend(message *self, block *replica) {
+    self->lent = replica;
+    if (!replica->senders++ && replica->buffer.device != HD_HOST)
+        self->ranks->rt->loads[replica->buffer.device].lent_bytes += replica->buffer.bytes;
+}
+
+static void end_loan(const message *self) {
+    block *const replica = self->lent;
+    if (!--replica->senders && replica->buffer.device != HD_HOST)
+        self->ranks->rt->loads[replica->buffer.device].lent_bytes -= replica->buffer.bytes;
+}
+
 static point emit_send(task *step) {
     message *const self = step->message;
     datum *const data = datum_of(self);
     const copy_side from = datum_side(data, step->uses.at[0].replica, 0);
     self->pitch = from.pitch;
-    self->is_in_place = lies_ready(self, from.of);
+    block *const replica = from.of == &data->home ? NULL : container_of(from.of, block, buffer);
+    self->is_in_place = lies_ready(self, from.of) && (!replica || may_lend(self, replica));
     if (self->is_in_place) {
         self->cargo = from.of;
-        if (from.of != &data->home) self->pinned = container_of(from.of, block, buffer);
-        if (self->pinned) self->pinned->senders++;
+        if (replica) lend(self, replica);
     } else if (!stage(self, from)) {
         return (point){0};
     }
@@ -324,7 +349,7 @@ static void finish(task *step) {
     const bool owes = !self->has_written && !team_faulted(step->rt->team);
     if (owes && self->is_send) offer(self, task_cause(step), 0);
     if (owes && !self->is_send) take(self, 0);
-    if (self->pinned) self->pinned->senders--;
+    if (self->lent) end_loan(self);
     if (datum_of(self)->staged_by == self) datum_of(self)->staged_by = NULL;
     if (self->staging && !--self->staging->senders) {
         self->ranks->staged_bytes -= self->staging->buffer.bytes;

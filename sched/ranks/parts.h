@@ -70,6 +70,7 @@ typedef struct ranks {
     int64_t *sites; /* nccl_site of each device of each rank */
     bool is_direct; /* messages may use device memory */
     bool is_broken, has_left;
+    size_t largest_working_set; /* of the requests so far, if `is_direct` */
 
     /* The program: each rank's is compared with that of the one before it. */
     uint64_t requests, compared, fingerprint, data_numbered, groups_numbered, data_dealt;

@@ -231,6 +231,8 @@ static void route_end(task *self) {
 }
 
 void ranks_route(task *self) {
+    ranks *const all = self->rt->ranks;
+    if (all->is_direct) all->largest_working_set = max_size(all->largest_working_set, working_set_most(self));
     holds_pass_on(self);
     if (self->group->is_private || self->kind == TASK_EVENT)
         graph_insert_here(self);

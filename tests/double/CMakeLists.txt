@@ -72,7 +72,7 @@ double_program(test_double_random OBJECTS_OF test_random_graphs heddle_random_gr
 double_program(test_double cases/failing_calls.c cases/launches.c cases/nccl_in_one_process.c cases/peers.c
                cases/refusals.c cases/sticky.c ${runtime}/support/block_step.c)
 set(ranks ${PROJECT_SOURCE_DIR}/tests/mpi/runtimes)
-double_program(test_double_ranks cases/nccl_across_ranks.c ${ranks}/cases/nccl.c
+double_program(test_double_ranks cases/lending.c cases/nccl_across_ranks.c ${ranks}/cases/nccl.c
                ${runtime}/support/trial.c OBJECTS_OF test_thread_ranks heddle_rank_cases heddle_random_graphs)
 target_include_directories(test_double_ranks PRIVATE ${ranks}/cases)
 
@@ -106,6 +106,7 @@ double_test(random/observed 2 pcie test_double_random cuda --seed 3 --count 2 --
 
 double_test(ranks 4 pcie test_double_ranks cuda --ranks 2 --count 1 nccl with_default)
 double_test(ranks 3 nvswitch test_double_ranks cuda --ranks 3 nccl)
+double_test(ranks/direct 2 pcie test_double_ranks cuda --ranks 2 --direct 1 lending/)
 
 # The gate of the tests for real GPUs, tried on one GPU and on two.
 add_executable(with_several_double_gpus $<TARGET_OBJECTS:with_several_gpus>)
