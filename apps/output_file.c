@@ -51,7 +51,7 @@ static int finish(output_file *file, int error) {
     return error;
 }
 
-static int errno_or_io(void) { return errno ? errno : EIO; }
+int errno_or_io(void) { return errno ? errno : EIO; }
 
 int output_file_open(output_file *file, const char *path) {
     *file = (output_file){.unfinished.remove = remove_unfinished};

@@ -23,4 +23,7 @@ int output_file_open(output_file *file, const char *path);
 int output_file_commit(output_file *file);
 void output_file_discard(output_file *file);
 
+/* After a stream has failed, which need not set errno. */
+int errno_or_io(void);
+
 #endif

@@ -1,10 +1,8 @@
 #include "paths.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 int folder_length(const char *path) {
@@ -27,4 +25,8 @@ int follow_links(const char *path, char target[static PATH_MAX]) {
             return ENAMETOOLONG;
     }
     return ELOOP;
+}
+
+bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }

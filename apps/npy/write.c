@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "npy.h"
 #include "output_file.h"
+#include "paths.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,8 +10,6 @@
 #include <unistd.h>
 
 enum { PREAMBLE_BYTES = 10, DATA_ALIGNMENT = 64 };
-
-static int errno_or_io(void) { return errno ? errno : EIO; }
 
 /* The static functions return 0 or an errno value. */
 static int write_stream(FILE *stream, const npy_shape *shape, const double *values) {
@@ -56,7 +55,7 @@ int npy_prepare_output(const char *path, char *const *inputs, size_t input_count
         return report(path, errno == ENOENT ? write_whole(path, NULL, NULL) : errno);
     if (S_ISDIR(output.st_mode)) return report(path, EISDIR);
     for (size_t i = 0; i < input_count; i++)
-        if (stat(inputs[i], &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+        if (stat(inputs[i], &input) == 0 && is_same_file(&input, &output))
             return cli_error("%s: the output would replace the input %s; give it another name", path,
                              inputs[i]);
     if (access(path, W_OK) != 0) return report(path, errno);

@@ -3,6 +3,7 @@
 
 #include "dot.h"
 #include "output_file.h"
+#include "paths.h"
 #include "report.h"
 
 #include <errno.h>
@@ -40,10 +41,6 @@ static int read_figure(const figure *given) {
     if (!*end && *given->value >= 0.001 && isfinite(*given->value)) return CLI_OK;
     return cli_usage_error(command, "--%s takes gigabytes a second, at least 0.001, not '%s'", given->name,
                            given->text);
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 /* Finds out before the work whether a file can be written, and would cost the user nothing. */

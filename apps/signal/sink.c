@@ -2,6 +2,7 @@
 
 #include "cli.h"
 #include "npy/npy.h"
+#include "paths.h"
 
 #include <errno.h>
 #include <string.h>
@@ -16,9 +17,9 @@ static int cannot_write(const sample_sink *sink, int error) {
 /* Also by another name, such as /dev/stdout. /dev/null can take both samples and results. */
 static bool is_standard_output(const char *path) {
     struct stat named, standard;
-    return strcmp(path, "-") == 0 || (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-                                      named.st_dev == standard.st_dev && named.st_ino == standard.st_ino &&
-                                      (!S_ISCHR(named.st_mode) || isatty(STDOUT_FILENO)));
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+            is_same_file(&named, &standard) && (!S_ISCHR(named.st_mode) || isatty(STDOUT_FILENO)));
 }
 
 static int take_standard_output(sample_sink *sink, const char *input) {
@@ -26,8 +27,7 @@ static int take_standard_output(sample_sink *sink, const char *input) {
     if (isatty(STDOUT_FILENO))
         return cli_error("raw samples are not for a terminal: redirect standard output");
     struct stat from, to;
-    if (input && stat(input, &from) == 0 && fstat(STDOUT_FILENO, &to) == 0 && from.st_dev == to.st_dev &&
-        from.st_ino == to.st_ino)
+    if (input && stat(input, &from) == 0 && fstat(STDOUT_FILENO, &to) == 0 && is_same_file(&from, &to))
         return cli_error("standard output is the input %s", input);
     const int file = dup(STDOUT_FILENO);
     sink->stream = file < 0 ? NULL : fdopen(file, "wb");
