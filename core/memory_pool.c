@@ -76,7 +76,6 @@ static void retire_release(op *work) { block_free(work->owner); }
 
 static void uncache(block *target) {
     TAILQ_REMOVE(&target->pool->cache[size_class(target->buffer.bytes)], target, link);
-    target->cached = false;
     target->pool->cached -= target->buffer.bytes;
 }
 
@@ -240,7 +239,6 @@ void block_give_back(block *used) {
     memory_pool *const pool = used->pool;
     pool->live -= used->buffer.bytes;
     pool->cached += used->buffer.bytes;
-    used->cached = true;
     TAILQ_INSERT_TAIL(&pool->cache[size_class(used->buffer.bytes)], used, link);
     if (used->broken) release(used);
 }

@@ -12,8 +12,7 @@ typedef struct memory_pool memory_pool;
 typedef struct block {
     buffer buffer;
     memory_pool *pool;
-    size_t requested; /* by hd_mem_alloc */
-    bool cached;
+    size_t requested;        /* by hd_mem_alloc */
     bool allocated, broken;  /* its allocation is known to have succeeded, or to have failed */
     size_t senders;          /* to other ranks, which keep it from being evicted */
     struct datum *holder;    /* the scheduler's, while the block is a replica */
