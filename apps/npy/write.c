@@ -2,16 +2,14 @@
 #include "cli.h"
 #include "npy.h"
 #include "output_file.h"
+#include "paths.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { PREAMBLE_BYTES = 10, DATA_ALIGNMENT = 64 };
-
-static int errno_or_io(void) { return errno ? errno : EIO; }
 
 /* The static functions return 0 or an errno value. */
 static int write_stream(FILE *stream, const npy_shape *shape, const double *values) {
@@ -36,19 +34,14 @@ static int write_in_place(const char *path, const npy_shape *shape, const double
     return fclose(stream) == 0 || error ? error : errno_or_io();
 }
 
-/* Replaces the file that `path` leads to, and not a link to it. With no `shape`, it only tries to begin. */
+/* With no `shape`, it only tries to begin. */
 static int write_whole(const char *path, const npy_shape *shape, const double *values) {
-    char *target = realpath(path, NULL);
     output_file file;
-    int error = output_file_open(&file, target ? target : path);
-    if (!error) {
-        if (shape) error = write_stream(file.stream, shape, values);
-        if (shape && !error)
-            error = output_file_commit(&file);
-        else
-            output_file_discard(&file);
-    }
-    free(target);
+    int error = output_file_open(&file, path);
+    if (error) return error;
+    if (shape) error = write_stream(file.stream, shape, values);
+    if (shape && !error) return output_file_commit(&file);
+    output_file_discard(&file);
     return error;
 }
 
@@ -62,7 +55,7 @@ int npy_prepare_output(const char *path, char *const *inputs, size_t input_count
         return report(path, errno == ENOENT ? write_whole(path, NULL, NULL) : errno);
     if (S_ISDIR(output.st_mode)) return report(path, EISDIR);
     for (size_t i = 0; i < input_count; i++)
-        if (stat(inputs[i], &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+        if (stat(inputs[i], &input) == 0 && is_same_file(&input, &output))
             return cli_error("%s: the output would replace the input %s; give it another name", path,
                              inputs[i]);
     if (access(path, W_OK) != 0) return report(path, errno);

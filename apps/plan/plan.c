@@ -3,6 +3,7 @@
 
 #include "dot.h"
 #include "output_file.h"
+#include "paths.h"
 #include "report.h"
 
 #include <errno.h>
@@ -42,10 +43,6 @@ static int read_figure(const figure *given) {
                            given->text);
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 /* Finds out before the work whether a file can be written, and would cost the user nothing. */
 static int check_output(const char *path, const char *input_path) {
     if (!path) return CLI_OK;
@@ -64,16 +61,13 @@ static int check_output(const char *path, const char *input_path) {
     return CLI_OK;
 }
 
-/* Replaces the file that the name leads to, and not a link to it. */
 static int write_program(const schedule *plan, const cli_args *args, const char *path) {
-    char *target = realpath(path, NULL);
     output_file file;
-    int error = output_file_open(&file, target ? target : path);
+    int error = output_file_open(&file, path);
     if (!error) {
         report_program(plan, args, file.stream);
         error = output_file_commit(&file);
     }
-    free(target);
     return error ? cli_error("%s: cannot write the file: %s", path, strerror(error)) : CLI_OK;
 }
 
