@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include "output_file.h"
+#include "paths.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -171,6 +172,20 @@ static int set_option(const char *command, const cli_option *option, const char 
     return CLI_PROCEED;
 }
 
+static int check_trace(const cli_syntax *syntax, const cli_args *args) {
+    if (hd_trace_write(NULL, args->trace)) return cli_usage_error(syntax->command, "%s", hd_last_error());
+    for (size_t i = 0; i < syntax->option_count; i++) {
+        const cli_option *each = &syntax->options[i];
+        if (each->is_output && *each->text && lead_to_one_place(args->trace, *each->text))
+            return cli_usage_error(syntax->command, "--trace and --%s name the same file", each->name);
+    }
+    for (size_t i = 0; i < args->operand_count; i++)
+        if (lead_to_one_place(args->trace, args->operands[i]))
+            return cli_error("%s: the trace would replace the input %s; give it another name", args->trace,
+                             args->operands[i]);
+    return CLI_OK;
+}
+
 int cli_parse(const cli_syntax *syntax, int argc, char **argv, cli_args *args) {
     const char *inherited = getenv("HEDDLE_DEVICES");
     *args = (cli_args){.devices = inherited && *inherited ? inherited : "auto", .operands = argv + 1};
@@ -239,8 +254,8 @@ int cli_parse(const cli_syntax *syntax, int argc, char **argv, cli_args *args) {
         args->trace = inherited_trace;
         unsetenv("HEDDLE_TRACE");
     }
-    if (args->trace && cli_rank() == 0 && hd_trace_write(NULL, args->trace))
-        return cli_usage_error(syntax->command, "%s", hd_last_error());
+    const int code = args->trace && cli_rank() == 0 ? check_trace(syntax, args) : CLI_OK;
+    if (code) return code;
     if (args->policy && setenv("HEDDLE_POLICY", args->policy, 1) != 0) return cli_error("out of memory");
     return CLI_PROCEED;
 }

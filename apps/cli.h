@@ -38,6 +38,7 @@ typedef struct cli_option {
     size_t *number;
     size_t min, max; /* the range of `number` */
     char letter;     /* a short form, as in -o; 0 for none */
+    bool is_output;  /* `text` names a file that will be written */
 } cli_option;
 
 typedef struct cli_syntax {

@@ -58,6 +58,7 @@ int output_file_open(output_file *file, const char *path) {
     struct stat earlier;
     const bool exists = stat(path, &earlier) == 0;
     if (exists && !S_ISREG(earlier.st_mode)) return S_ISDIR(earlier.st_mode) ? EISDIR : ENOTSUP;
+    if (exists && access(path, W_OK) != 0) return errno; /* renaming would not ask */
     const int error = follow_links(path, file->path);
     if (error) return error;
     leftover_add(&file->unfinished);

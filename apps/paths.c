@@ -30,3 +30,17 @@ int follow_links(const char *path, char target[static PATH_MAX]) {
 bool is_same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
+
+bool find_place(const char *path, place_of_file *found) {
+    char target[PATH_MAX], folder[PATH_MAX + 1];
+    if (follow_links(path, target)) return false;
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(target), target);
+    return stat(folder, &found->folder) == 0 &&
+           snprintf(found->name, sizeof found->name, "%s", target + folder_length(target)) <= NAME_MAX;
+}
+
+bool lead_to_one_place(const char *first, const char *second) {
+    place_of_file a, b;
+    return find_place(first, &a) && find_place(second, &b) && is_same_file(&a.folder, &b.folder) &&
+           strcmp(a.name, b.name) == 0;
+}

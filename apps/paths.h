@@ -12,4 +12,14 @@ int folder_length(const char *path);
 int follow_links(const char *path, char target[static PATH_MAX]);
 bool is_same_file(const struct stat *a, const struct stat *b);
 
+/* Where an output will be put, whether or not a file is there yet. */
+typedef struct place_of_file {
+    struct stat folder;
+    char name[NAME_MAX + 1];
+} place_of_file;
+
+/* False if it has none, which comes up again when it is written. */
+bool find_place(const char *path, place_of_file *found);
+bool lead_to_one_place(const char *first, const char *second);
+
 #endif

@@ -26,9 +26,7 @@ static int replace(const plot_desc *plot, const char *path) {
 
 int plot_save(const plot_desc *plot, const char *path) {
     struct stat old;
-    const bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) return refuse(path, "it is not a regular file");
-    if (exists ? access(path, W_OK) != 0 : errno != ENOENT) return refuse(path, strerror(errno));
+    if (stat(path, &old) == 0 && !S_ISREG(old.st_mode)) return refuse(path, "it is not a regular file");
     const int error = replace(plot, path);
     return error ? refuse(path, strerror(error)) : CLI_OK;
 }

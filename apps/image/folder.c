@@ -156,22 +156,18 @@ static int refuse_replacing_inputs(const image_job *job) {
     return code;
 }
 
-/* Where an output will be put, whether or not a file is there yet. */
+/* An output's place, in less memory. */
 typedef struct destination {
     file_identity folder;
     char *name;
     const char *output;
 } destination;
 
-/* False if it has none, which comes up again when it is written. Without memory the name is NULL. */
+/* Without memory the name is NULL. */
 static bool find_destination(const char *output, destination *found) {
-    char target[PATH_MAX], folder[PATH_MAX + 1];
-    if (follow_links(output, target)) return false;
-    snprintf(folder, sizeof folder, "%.*s.", folder_length(target), target);
-    struct stat status;
-    if (stat(folder, &status) != 0) return false;
-    *found =
-        (destination){{status.st_dev, status.st_ino, NULL}, strdup(target + folder_length(target)), output};
+    place_of_file place;
+    if (!find_place(output, &place)) return false;
+    *found = (destination){{place.folder.st_dev, place.folder.st_ino, NULL}, strdup(place.name), output};
     return true;
 }
 

@@ -200,7 +200,7 @@ int jacobi_command(int argc, char **argv) {
     const char *kernels = NULL;
     const cli_option options[] = {
         {"output", "V.npy", "where to write the result (default: nowhere)", .text = &job.output,
-         .letter = 'o'},
+         .is_output = true, .letter = 'o'},
         {"iters", "N", "iterations (default 100); with --tolerance, their limit (default 1000000)",
          .number = &job.goal.limit, .max = MAX_ITERS},
         {"tolerance", "T", "stop once no cell changes by more than T in an iteration, as in 1e-6",

@@ -19,7 +19,8 @@ int sample_parse(sample *s, const char *operands, size_t inputs, const char *abo
     char command[64];
     snprintf(command, sizeof command, "heddle run %s", s->name);
     const cli_option options[] = {
-        {"output", "FILE", "write the result as a .npy file", .text = &s->output, .letter = 'o'},
+        {"output", "FILE", "write the result as a .npy file", .text = &s->output, .is_output = true,
+         .letter = 'o'},
         {"check", NULL, "verify the result against the input, with a random vector", .flag = &s->check},
         {"tile", "N", "the side of a tile (default: to suit the size, the devices and --memory)",
          .number = &s->side, .min = 1, .max = TILE_MAX_SIDE},

@@ -86,8 +86,6 @@ static int report(const plan_job *job, const schedule *plan, const cli_args *arg
 
 static int run(plan_job *job, const cli_args *args) {
     const char *path = job->input.path;
-    if (args->trace && job->program_path && strcmp(args->trace, job->program_path) == 0)
-        return cli_usage_error(command, "--trace and --emit name the same file");
     if (check_output(args->trace, path) || check_output(job->program_path, path)) return CLI_FAILED;
     task_graph graph = {.file = strcmp(path, "-") == 0 ? "standard input" : path};
     schedule plan = {0};
@@ -119,7 +117,7 @@ int plan_command(int argc, char **argv) {
     enum { PLAIN_OPTIONS = 4 };
     cli_option options[PLAIN_OPTIONS + CLI_COUNT(figures)] = {
         {"emit", "FILE.cu", "write the plan as a CUDA program that needs no Heddle",
-         .text = &job.program_path},
+         .text = &job.program_path, .is_output = true},
         {"summary", NULL, "leave out the streams and the critical path", .flag = &job.only_summary},
         {"graph", "NAME", "of several in the file: a name, or a number from 1", .text = &job.input.which},
         {"no-peer", NULL, "stage every copy between devices through the host", .flag = &job.run.no_peer},

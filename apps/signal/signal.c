@@ -87,7 +87,7 @@ int signal_command(int argc, char **argv) {
     bool checks = false;
     const cli_option options[] = {
         {"output", "OUT", "where to write the decimated samples; - is standard output", .text = &output,
-         .letter = 'o'},
+         .is_output = true, .letter = 'o'},
         {"taps", "N", "the length of the low-pass filter (default 63)", .number = &job.design.taps, .min = 1,
          .max = SIGNAL_MAX_TAPS},
         {"cutoff", "F", "its cut-off, as a fraction of the sample rate up to 0.5 (default 0.4 / factor)",

@@ -135,7 +135,7 @@ int tasks_command(int argc, char **argv) {
     bool no_output = false;
     const cli_option options[] = {
         {"output", "PNG", "where to write the picture (default mandelbrot.png)", .text = &job.output,
-         .letter = 'o'},
+         .is_output = true, .letter = 'o'},
         {"no-output", NULL, "write no picture", .flag = &no_output},
         {"size", "WxH", "of the picture; one number makes a square (default 1536x1280)", .text = &size},
         {"tile", "N", "the side of a tile, which is one task (default 128)", .number = &job.picture.tile_side,

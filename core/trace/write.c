@@ -79,6 +79,7 @@ static int write_whole(const hd_trace *trace, const char *path, trace_writer wri
     struct stat earlier;
     const bool exists = stat(path, &earlier) == 0;
     if (exists && !S_ISREG(earlier.st_mode)) return S_ISDIR(earlier.st_mode) ? EISDIR : ENOTSUP;
+    if (exists && access(path, W_OK) != 0) return errno; /* renaming would not ask */
     int error = follow_links(path, target);
     if (error) return error;
     const int file = open_unfinished(target, temporary);

@@ -4,6 +4,7 @@ Run as: python3 test_outputs.py PATH_OF_HEDDLE PATH_OF_INTERRUPTION_LIBRARY Outp
 """
 
 import os
+import pwd
 import resource
 import shutil
 import signal
@@ -172,6 +173,37 @@ class Outputs(OutputTest):
                     self.assertEqual((result.returncode, os.listdir(self.outputs)), (2 if is_trace else 1, [name]))
                     self.assertRegex(result.stderr, f"out/{name}.*{cause}")
                     self.assertEqual(os.readlink(self.outputs / name), target)
+
+    def test_a_trace_shares_no_file_with_an_output_or_an_input(self) -> None:
+        for name, words in self.writers():
+            if "-o" in words.split() or "--emit" in words:
+                for trace in ("out/same.json", "in/../out/same.json", "link.json"):
+                    with self.subTest(words=words, trace=trace):
+                        self.start_over("other")
+                        (self.root / "link.json").unlink(missing_ok=True)
+                        (self.root / "link.json").symlink_to("out/same.json")
+                        result = self.run_words(f"{words.replace(name, 'same.json')} --trace {trace}", self.settings())
+                        self.assertEqual((result.returncode, self.written()), (2, ["other"]))
+                        self.assertIn("name the same file", result.stderr)
+        self.expect(0, *f"{JACOBI} -o out/same.json".split(), cwd=self.root)
+        before = self.contents()
+        result = self.run_words("run jacobi out/same.json --trace link.json", self.settings())
+        self.assertEqual((result.returncode, self.contents()), (1, before))
+        self.assertIn("would replace the input out/same.json", result.stderr)
+
+    def test_a_read_only_file_is_not_replaced(self) -> None:
+        user = {}
+        if os.geteuid() == 0:  # root may write anything, and others may be unable to reach the build folder
+            user = {"user": pwd.getpwnam("nobody").pw_uid, "executable": shutil.copy(HEDDLE, self.root)}
+        for path in (self.root, *self.root.rglob("*")):
+            path.chmod(0o777)
+        for name, words, more in self.replacing_writers():
+            with self.subTest(words=words):
+                before = self.start_over(name)
+                (self.outputs / name).chmod(0o444)
+                result = self.run_words(words, {"HEDDLE_DEVICES": "host:1", **more}, **user)
+                self.assertEqual((result.returncode > 0, self.contents()), (True, before))
+                self.assertRegex(result.stderr, f"{name}.*Permission denied")
 
     def test_a_trace_replaces_neither_a_link_nor_a_pipe(self) -> None:
         self.start_over("t.dot")

@@ -130,7 +130,7 @@ class Refusals(PlanTest):
         graph.write_text("digraph { a }")
         program.write_text("mine")
         for option, code in (("--trace", 2), ("--emit", 1)):
-            self.assertIn("would replace the graph", self.refusal(None, graph, option, graph))
+            self.assertIn("would replace the", self.refusal(None, graph, option, graph))
             self.assertIn("cannot write", self.refusal(None, graph, option, self.root / "absent" / "t.json", code=code))
         self.assertIn("regular file", self.refusal(None, graph, "--emit", self.inputs))
         self.refusal("digraph { a -> a }", "--emit", program)
