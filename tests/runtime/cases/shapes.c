@@ -163,8 +163,8 @@ static void check_fill_in_place(const fixture *t, fill_layout layout) {
     enum { UNTOUCHED = 0xEE, MARGIN = 64 };
     const size_t bytes = (layout.rows - 1) * layout.pitch + layout.row_bytes + layout.extra;
     const size_t all = layout.offset + bytes + MARGIN;
-    unsigned char *const pattern = host_memory(layout.pattern_bytes);
-    for (size_t i = 0; i < layout.pattern_bytes; i++) pattern[i] = (unsigned char)(i % 199);
+    unsigned char pattern[256];
+    for (size_t i = 0; i < sizeof pattern; i++) pattern[i] = (unsigned char)(i % 199);
     unsigned char *const expected = memset(host_memory(all), UNTOUCHED, all), *const found = host_memory(all);
     unsigned char *const memory = device_memory(t, 0, all);
     copy_now(t, memory, expected, all);
