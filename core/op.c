@@ -153,7 +153,8 @@ static void conclude(op *self) {
 
 void op_retire(op *self) {
     hd_team *const team = self->team;
-    self->point.line->retired = self->point.sequence;
+    /* In a model that ran out of memory an op can overtake its forerunner, which must not undo its end. */
+    if (self->point.line->retired < self->point.sequence) self->point.line->retired = self->point.sequence;
     team->ops_in_flight--;
     for (op *watcher = self->watchers, *next; watcher; watcher = next) {
         next = watcher->next;
