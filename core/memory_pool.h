@@ -52,6 +52,7 @@ block *block_take_idle(memory_pool *pool, size_t bytes);
 block *block_take_among(memory_pool *pool, size_t bytes, size_t busy_limit);
 /* block_take, but it gives `wanted` if that is in the cache. `wanted` is only compared with. */
 block *block_take_again(memory_pool *pool, size_t bytes, const block *wanted);
+/* Emit the block's ops first: its release may be emitted at once, and follows only those. */
 void block_give_back(block *used);
 
 #endif

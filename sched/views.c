@@ -102,11 +102,14 @@ static point emit_switch(task *self) {
         fenced |= point_pending(each->data->fence);
         op_after(last, each->data->fence);
         if (moves_values) op_access(last, each->replica, 0, SIZE_MAX, !is_source(self, i));
-        if (is_source(self, i) || !moves_values) replicas_drop(each->data, is_source(self, i) ? NULL : lost);
+    }
+    const point switched = line ? op_emit(last, line) : op_emit_alone(last, RUN_UNDER_LOCK);
+    for (size_t i = 0; i < self->uses.count; i++) {
+        datum *const data = self->uses.at[i].data;
+        if (is_source(self, i) || !moves_values) replicas_drop(data, is_source(self, i) ? NULL : lost);
+        if (fenced) data->fence = switched;
     }
     failure_drop(lost);
-    const point switched = line ? op_emit(last, line) : op_emit_alone(last, RUN_UNDER_LOCK);
-    for (size_t i = 0; fenced && i < self->uses.count; i++) self->uses.at[i].data->fence = switched;
     return switched;
 }
 

@@ -32,7 +32,9 @@ list(TRANSFORM environment REPLACE "^LSAN_OPTIONS=.*" LSAN_OPTIONS=detect_leaks=
 
 # Of the calls that have the same few callers, one fails.
 if(NOT HEDDLE_SANITIZE)
-  heddle_runtime_test(faults/calls test_faults --depth=3 /plain copies/observed importing/observed)
+  heddle_runtime_test(faults/calls test_faults --depth=3 /plain copies/observed importing/observed
+                      settled_views/observed)
+  heddle_runtime_test(faults/model test_faults eviction/modelled)
   heddle_runtime_test(faults/races test_faults --races=3)
 elseif(HEDDLE_SANITIZE MATCHES "thread")
   heddle_runtime_test(faults/races test_faults --races=3 /plain /shuffled)

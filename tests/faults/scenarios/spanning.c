@@ -46,6 +46,22 @@ SCENARIO(wrapped_partitions, ORDINARY) { cut_up(s, scene_memory(s, BYTES)); }
 
 SCENARIO(owned_partitions, ORDINARY) { cut_up(s, NULL); }
 
+/* After each wait a failed allocation is known, so the next change of view gives up a broken block. */
+SCENARIO(settled_views, ORDINARY) {
+    vector *x;
+    const hd_partition *bands;
+    begin(s, (hd_config){0});
+    DO(new_vector(s, (hd_data_desc){.shape.rows = ROWS}, &x));
+    DO(hd_partition_create(s->rt, x->data, &(hd_partition_desc){0}, &bands));
+    for (int round = 0; round < 2; round++) {
+        DO(submit_stir(s, x, x, (hd_task_desc){.on = hd_on_device(0)}));
+        waited_well(s, hd_group_wait(s->rt, s->group), "hd_group_wait");
+        DO(submit_to_part(s, x, &bands->parts[1]));
+        waited_well(s, hd_group_wait(s->rt, s->group), "hd_group_wait");
+    }
+    finish(s);
+}
+
 static void smooth_values(uint32_t *to, const uint32_t *from, size_t first_row, size_t rows) {
     for (size_t i = 0; i < rows * COLUMNS; i++) {
         const uint32_t *const middle = from + i;
