@@ -6,7 +6,8 @@ enum { GENERATION_BITS = 64 - SLOT_INDEX_BITS };
 static const uint64_t ONE_GENERATION = UINT64_C(1) << SLOT_INDEX_BITS;
 
 void slots_init(slots *table, size_t object_bytes) {
-    const uint64_t random = scramble((uint64_t)clock_ns() ^ (uintptr_t)table);
+    /* Scrambled apart, as a small step in time could cancel a small step in address. */
+    const uint64_t random = scramble(scramble((uint64_t)clock_ns()) ^ (uintptr_t)table);
     /* Never zero, and in the lower half, which leaves 2^39 generations for each slot. */
     *table =
         (slots){.object_bytes = object_bytes, .first_generation = (random >> (65 - GENERATION_BITS)) + 1};

@@ -62,6 +62,11 @@ function(heddle_nccl_model_program name)
 endfunction()
 heddle_nccl_model_program(test_nccl_model cuda/nccl_ranks.c)
 
+add_executable(test_slots slots.c ${PROJECT_SOURCE_DIR}/core/slots.c)
+target_include_directories(test_slots PRIVATE ${PROJECT_SOURCE_DIR}/core)
+add_test(NAME slots COMMAND test_slots)
+set_tests_properties(slots PROPERTIES LABELS runtime)
+
 add_executable(test_gpu_fault cuda/fault.c)
 target_link_libraries(test_gpu_fault PRIVATE heddle_test_support heddle::heddle)
 
