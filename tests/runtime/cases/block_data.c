@@ -92,6 +92,7 @@ TEST(a_body_sees_the_length_and_an_overwrite_resets_it) {
     OK(hd_acquire(t->rt, hd_rw(x), &view));
     WORDS_ARE(view.ptr, 2);
     OK(hd_release(t->rt, x));
+    OK(hd_wait(t->rt)); /* an overwrite on another device need not wait for the earlier tasks */
     assert_int_equal(view.bytes, BYTES);
     assert_int_equal(shortened->bytes, 40);
     assert_int_equal(shortened->view.bytes, 40);

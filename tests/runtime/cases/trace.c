@@ -32,6 +32,8 @@ static void assert_edge(const hd_trace *trace, const hd_trace_op *earlier, const
 
 TEST(a_task_has_its_name_line_device_and_the_time_of_its_work) {
     use_tracing(t);
+    /* A device's clock is sighted while the team starts, so it can be late by that long, and no more. */
+    const double most_late_ns = hd_team_seconds(t->team) * 1e9;
     const hd_data x = named_words(t, "x");
     const step slow = {.name = "slow", .on = nth_device(t, 1), .uses = {hd_write(x)}, .delay_us = SLOW_US};
     const hd_task_desc desc = describe(&slow);
@@ -45,7 +47,7 @@ TEST(a_task_has_its_name_line_device_and_the_time_of_its_work) {
     check_text(op->source, here, __FILE__, __LINE__);
     assert_int_equal(trace->lanes[op->lane].device, slow.on.device);
     assert_true(op->end_ns - op->start_ns >= SLOW_US * 900); /* a lower bound, which no load can break */
-    assert_true((double)op->end_ns <= hd_team_seconds(t->team) * 1e9 + 1e6);
+    assert_true((double)op->end_ns <= hd_team_seconds(t->team) * 1e9 + most_late_ns);
     assert_true(op->flags & HD_OP_CRITICAL);
     assert_false(trace->is_modelled);
 }
