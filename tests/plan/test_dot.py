@@ -129,8 +129,8 @@ class Refusals(PlanTest):
         graph, program = self.inputs / "g.dot", self.inputs / "p.cu"
         graph.write_text("digraph { a }")
         program.write_text("mine")
-        for option, code in (("--trace", 2), ("--emit", 1)):
-            self.assertIn("would replace the", self.refusal(None, graph, option, graph))
+        for option, code, lost in (("--trace", 2, f"input {graph}"), ("--emit", 1, "graph")):
+            self.assertIn(f"would replace the {lost};", self.refusal(None, graph, option, graph))
             self.assertIn("cannot write", self.refusal(None, graph, option, self.root / "absent" / "t.json", code=code))
         self.assertIn("regular file", self.refusal(None, graph, "--emit", self.inputs))
         self.refusal("digraph { a -> a }", "--emit", program)
