@@ -10,6 +10,8 @@ int folder_length(const char *path) {
     return slash ? (int)(slash + 1 - path) : 0;
 }
 
+/* core/trace/write.c has a twin, as the command may use only public headers. Keep them alike: leftovers.c
+ * must find the folder that the library writes a trace in. */
 int follow_links(const char *path, char target[static PATH_MAX]) {
     enum { MOST_LINKS = 40 };
     struct stat found;
