@@ -1,7 +1,23 @@
 /* What the checker and the trace are told of tasks and data. */
 #include "bundle.h"
+#include "collective_plan.h"
 
 static bool has_work_left(task_ref ref) { return task_if_unfinished(ref) && ref.task->kind != TASK_ACQUIRE; }
+
+/* A barrier changes no byte, but as a writer to the graph it makes the datum forget earlier users. */
+static bool is_used_up_to_writer(const datum *data, uint32_t modes) {
+    if (!has_work_left(data->writer)) return false;
+    if (!step_is_barrier(data->writer.task)) return true;
+    for (const task *each = TAILQ_FIRST(&data->rt->by_age); each != data->writer.task;
+         each = TAILQ_NEXT(each, age_link)) {
+        if (each->kind == TASK_ACQUIRE || step_is_barrier(each)) continue;
+        const bool writes_back = each->kind == TASK_FLUSH && !data->home_is_valid;
+        for (size_t i = 0; i < each->uses.count; i++)
+            if (each->uses.at[i].data == data && (writes_back || each->uses.at[i].own_mode & modes))
+                return true;
+    }
+    return false;
+}
 
 /* A change of view may leave the home without a replica, though the values in it are current. */
 static bool awaits_write_back(const datum *data) {
@@ -16,10 +32,10 @@ static const char *closed_to_host(const datum *data, bool writes) {
     if ((data->part_of ? data->whole->view != data->part_of : data->view != NULL) || !data->slot.open ||
         data->is_shared || acquire_is_held(data, writes))
         return NULL;
-    if (has_work_left(data->writer) || data->written_in_batches)
+    if (is_used_up_to_writer(data, HD_WRITE) || data->written_in_batches)
         return "A task that writes it has not been waited for";
     if (awaits_write_back(data)) return "Its current values are on a device, and have not been written back";
-    bool is_needed = data->in_batches || data->replicas.count;
+    bool is_needed = data->in_batches || data->replicas.count || is_used_up_to_writer(data, HD_READ);
     for (size_t i = 0; i < data->readers.count; i++) is_needed |= has_work_left(data->readers.at[i]);
     return writes && is_needed
                ? "Tasks have yet to read it, or devices keep copies that would not see the change"

@@ -1,6 +1,7 @@
 /* Memory that passes between the caller and the scheduler, and what tells the host that it has. */
 #include "reports.h"
 
+#include <heddle/collective.h>
 #include <stdatomic.h>
 
 static hd_data wrap_named(const fixture *t, const char *name, void *memory, size_t bytes) {
@@ -32,6 +33,30 @@ TEST(wrapped_memory_stays_current_through_a_change_of_view) {
     OK(hd_wait(t->rt));
     OK(hd_host_touch(t->team, memory, BYTES, HD_READ));
     SILENT(t);
+}
+
+TEST(a_barrier_neither_uses_memory_nor_hides_those_that_do) {
+    enum { IDLE, READ, WRITTEN, DATA };
+    use_checker(t);
+    void *memory[DATA];
+    hd_data data[DATA];
+    for (int i = 0; i < DATA; i++) data[i] = wrap_named(t, "lent", memory[i] = host_memory(BYTES), BYTES);
+    gate *const hold = new_gate(t);
+    const hd_data late = new_data(t, (hd_data_desc){.bytes = BYTES});
+    SUBMIT(t, .on = hd_on_host(), .uses = {hd_write(late)}, .gate = hold);
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(late), hd_read(data[READ]), hd_rw(data[WRITTEN])});
+    const hd_collective_desc barrier = {
+        .kind = HD_COLLECTIVE_BARRIER, .ranks = DATA, .devices = (int[DATA]){0}, .inputs = data};
+    for (int pending = 1; pending <= 2; pending++) {
+        OK(hd_collective(t->rt, &barrier));
+        OK(hd_host_touch(t->team, memory[IDLE], BYTES, HD_RW));
+        OK(hd_host_touch(t->team, memory[READ], BYTES, HD_READ));
+        GIVES(HD_ERR_CHECK, hd_host_touch(t->team, memory[READ], BYTES, HD_WRITE));
+        GIVES(HD_ERR_CHECK, hd_host_touch(t->team, memory[WRITTEN], BYTES, HD_READ));
+    }
+    open_gate(hold);
+    OK(hd_wait(t->rt));
+    REPORTS(t, 2);
 }
 
 static void raise_flag(void *flag) { atomic_store((atomic_bool *)flag, true); }

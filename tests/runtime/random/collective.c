@@ -108,11 +108,7 @@ static void model_collective(graph *g, const action *self) {
     bool valid = true;
     for (size_t rank = 0; rank < c->ranks; rank++)
         if (c->inputs[rank]) valid &= activate(c->inputs[rank])->valid;
-    if (c->kind == HD_COLLECTIVE_BARRIER) { /* the checker counts it as a writer */
-        for (size_t rank = 0; rank < c->ranks; rank++)
-            if (c->inputs[rank]) c->inputs[rank]->writer_scope = UNGROUPED;
-        return;
-    }
+    if (c->kind == HD_COLLECTIVE_BARRIER) return;
     model_values(c);
     if (!valid) note_skipped_step(g, scope);
     for (size_t rank = 0; rank < c->ranks; rank++) {
