@@ -210,6 +210,7 @@ static bool add_use(batch *self, unsigned place, datum *data, uint8_t mode, memb
     if (mode & HD_WRITE) {
         data->written_in_batches |= bit;
         self->carrier->uses.at[index].mode |= HD_WRITE;
+        self->carrier->uses.at[index].own_mode |= HD_WRITE;
         self->roster.is_overwritten.at[index] |= mode == HD_WRITE;
     }
     *added = (member_use){.index = index, .mode = mode, .is_full = self->roster.is_overwritten.at[index]};

@@ -85,6 +85,24 @@ static inline int do_nothing(const hd_call *call) {
         .name = (title), .cpu = do_nothing, .cuda = do_nothing, .touches = { __VA_ARGS__ }                   \
     }
 
+/* Block tasks that read `data` and then update it, in one batch: the first has a batch to itself. They wait
+ * at the gate that this returns. */
+static inline gate *hold_a_batch_that_writes_late(const fixture *t, hd_data data) {
+    static const hd_block_body no_gpu_code;
+    skip_unless(host_devices(t) != 0);
+    gate *const hold = new_gate(t);
+    const hd_data late = new_data(t, (hd_data_desc){.bytes = BYTES});
+    SUBMIT(t, .on = hd_on_host(), .uses = {hd_write(late)}, .gate = hold);
+    for (int i = 0; i < 3; i++) {
+        const hd_task_desc member = {.cpu = do_nothing,
+                                     .block = &no_gpu_code,
+                                     .on = hd_on_device(__builtin_ctzll(host_devices(t))),
+                                     .uses = {hd_read(late), i < 2 ? hd_read(data) : hd_rw(data)}};
+        OK(hd_submit(t->rt, &member, NULL));
+    }
+    return hold;
+}
+
 static inline hd_stream named_stream(const fixture *t, int device, const char *name) {
     const hd_stream stream = new_stream(t, device % t->devices);
     OK(hd_stream_set_name(t->team, stream, name));

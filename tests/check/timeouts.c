@@ -50,6 +50,16 @@ TEST(of_the_runtime_and_of_a_task) {
     }
 }
 
+TEST(of_a_reader_behind_a_batch) {
+    use_new_runtime(t, (hd_config){0});
+    const hd_data data = new_data(t, (hd_data_desc){.name = "x", .host = host_memory(BYTES), .bytes = BYTES});
+    gate *const hold = hold_a_batch_that_writes_late(t, data);
+    const hd_task reader = SUBMIT(t, .name = "reader", .uses = {hd_read(data)});
+    TIMES_OUT(hd_task_wait(t->rt, reader), "'reader'", "because of 'x'");
+    open_gate(hold);
+    OK(hd_wait(t->rt));
+}
+
 TEST(of_a_group) {
     hd_group group;
     const chain work = stick(t, (hd_config){0}, hd_on_device(0), &group);
