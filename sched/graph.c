@@ -1,6 +1,7 @@
 /* Edges. One holds its successor back only until the predecessor is bound, where a wait can carry the order.
  */
 #include "collective_nccl.h"
+#include "collective_plan.h"
 #include "ranks/across.h"
 
 /* What reaches the host's code or the caller's memory cannot be taken back if a kernel fails after all. */
@@ -84,6 +85,12 @@ static bool add_reader(datum *data, task_ref reader) {
     return vec_push(&data->readers, reader);
 }
 
+/* The others are writers only to the graph. */
+static bool changes_values(const task *writer) {
+    return writer->kind != TASK_UNWRAP && !writer->is_switch &&
+           (writer->kind != TASK_STEP || !step_is_barrier(writer));
+}
+
 static void add_use_edges(task *self, const use *wanted) {
     datum *const data = wanted->data;
     const task_ref ref = {self, self->slot.id};
@@ -97,7 +104,7 @@ static void add_use_edges(task *self, const use *wanted) {
     data->writer = ref;
     const int written_on = wanted->where >= 0 ? wanted->where : self->device;
     const bool writes_at_home = self->kind != TASK_STEP && written_on == data->home.device;
-    if (data->wrapped && !writes_at_home && self->kind != TASK_UNWRAP && !self->is_switch && !self->rt->ranks)
+    if (data->wrapped && !writes_at_home && changes_values(self) && !self->rt->ranks)
         group_note_write(self->rt, self->group, data);
 }
 

@@ -4,6 +4,8 @@
 
 static bool has_work_left(task_ref ref) { return task_if_unfinished(ref) && ref.task->kind != TASK_ACQUIRE; }
 
+static bool writes_back(const task *self) { return self && self->kind == TASK_FLUSH && !self->is_hint; }
+
 /* A barrier changes no byte, but as a writer to the graph it makes the datum forget earlier users. */
 static bool is_used_up_to_writer(const datum *data, uint32_t modes) {
     if (!has_work_left(data->writer)) return false;
@@ -11,9 +13,9 @@ static bool is_used_up_to_writer(const datum *data, uint32_t modes) {
     for (const task *each = TAILQ_FIRST(&data->rt->by_age); each != data->writer.task;
          each = TAILQ_NEXT(each, age_link)) {
         if (each->kind == TASK_ACQUIRE || step_is_barrier(each)) continue;
-        const bool writes_back = each->kind == TASK_FLUSH && !data->home_is_valid;
+        const bool fills_home = writes_back(each) && !data->home_is_valid;
         for (size_t i = 0; i < each->uses.count; i++)
-            if (each->uses.at[i].data == data && (writes_back || each->uses.at[i].own_mode & modes))
+            if (each->uses.at[i].data == data && (fills_home || each->uses.at[i].own_mode & modes))
                 return true;
     }
     return false;
@@ -23,7 +25,7 @@ static bool is_used_up_to_writer(const datum *data, uint32_t modes) {
 static bool awaits_write_back(const datum *data) {
     bool is_owed = !LIST_EMPTY(&data->debts);
     for (size_t i = 0; i < data->readers.count; i++)
-        is_owed |= task_if_unfinished(data->readers.at[i]) && data->readers.at[i].task->kind == TASK_FLUSH;
+        is_owed |= writes_back(task_if_unfinished(data->readers.at[i]));
     return is_owed && !data->home_is_valid && !data->lost;
 }
 

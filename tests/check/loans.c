@@ -8,6 +8,13 @@ static hd_data wrap_named(const fixture *t, const char *name, void *memory, size
     return new_data(t, (hd_data_desc){.name = name, .host = memory, .bytes = bytes});
 }
 
+static void submit_barrier(const fixture *t, const hd_data *data, uint32_t count) {
+    static const int first_device[HD_MAX_DEVICES];
+    OK(hd_collective(
+        t->rt, &(hd_collective_desc){
+                   .kind = HD_COLLECTIVE_BARRIER, .ranks = count, .devices = first_device, .inputs = data}));
+}
+
 TEST(a_freed_block_may_return_as_a_replica) {
     use_checker(t);
     void *memory = NULL;
@@ -32,6 +39,10 @@ TEST(wrapped_memory_stays_current_through_a_change_of_view) {
     SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(whole)});
     OK(hd_wait(t->rt));
     OK(hd_host_touch(t->team, memory, BYTES, HD_READ));
+    submit_barrier(t, &whole, 1);
+    OK(hd_host_touch(t->team, memory, BYTES, HD_READ));
+    OK(hd_prefetch(t->rt, whole, t->devices - 1));
+    OK(hd_host_touch(t->team, memory, BYTES, HD_READ));
     SILENT(t);
 }
 
@@ -45,10 +56,8 @@ TEST(a_barrier_neither_uses_memory_nor_hides_those_that_do) {
     const hd_data late = new_data(t, (hd_data_desc){.bytes = BYTES});
     SUBMIT(t, .on = hd_on_host(), .uses = {hd_write(late)}, .gate = hold);
     SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(late), hd_read(data[READ]), hd_rw(data[WRITTEN])});
-    const hd_collective_desc barrier = {
-        .kind = HD_COLLECTIVE_BARRIER, .ranks = DATA, .devices = (int[DATA]){0}, .inputs = data};
     for (int pending = 1; pending <= 2; pending++) {
-        OK(hd_collective(t->rt, &barrier));
+        submit_barrier(t, data, DATA);
         OK(hd_host_touch(t->team, memory[IDLE], BYTES, HD_RW));
         OK(hd_host_touch(t->team, memory[READ], BYTES, HD_READ));
         GIVES(HD_ERR_CHECK, hd_host_touch(t->team, memory[READ], BYTES, HD_WRITE));
@@ -57,6 +66,17 @@ TEST(a_barrier_neither_uses_memory_nor_hides_those_that_do) {
     open_gate(hold);
     OK(hd_wait(t->rt));
     REPORTS(t, 2);
+}
+
+TEST(a_barrier_hides_no_writer_in_a_batch) {
+    use_checker(t);
+    void *const memory = host_memory(BYTES);
+    const hd_data data = wrap_named(t, "lent", memory, BYTES);
+    gate *const hold = hold_a_batch_that_writes_late(t, data);
+    submit_barrier(t, &data, 1);
+    GIVES(HD_ERR_CHECK, hd_host_touch(t->team, memory, BYTES, HD_READ));
+    open_gate(hold);
+    OK(hd_wait(t->rt));
 }
 
 static void raise_flag(void *flag) { atomic_store((atomic_bool *)flag, true); }
