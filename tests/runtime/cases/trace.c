@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { EVENT_RESOLUTION_NS = 2000 };
+
 static const hd_model DEFAULT_TIMES;
 
 static void use_tracing(fixture *t) { use_new_runtime(t, (hd_config){.flags = HD_TRACE}); }
@@ -38,15 +40,18 @@ TEST(a_task_has_its_name_line_device_and_the_time_of_its_work) {
     const step slow = {.name = "slow", .on = nth_device(t, 1), .uses = {hd_write(x)}, .delay_us = SLOW_US};
     const hd_task_desc desc = describe(&slow);
     char here[32];
+    const double submitted = hd_team_seconds(t->team);
     snprintf(here, sizeof here, "trace.c:%d", __LINE__ + 1);
     OK(hd_submit(t->rt, &desc, NULL));
     OK(hd_wait(t->rt));
+    const double waited_ns = (hd_team_seconds(t->team) - submitted) * 1e9;
     const hd_trace *trace = take_trace(t);
     assert_trace_is_sound(trace);
     const hd_trace_op *op = body_named(trace, "slow");
     check_text(op->source, here, __FILE__, __LINE__);
     assert_int_equal(trace->lanes[op->lane].device, slow.on.device);
     assert_true(op->end_ns - op->start_ns >= SLOW_US * 900); /* a lower bound, which no load can break */
+    assert_true((double)(op->end_ns - op->start_ns) <= waited_ns + EVENT_RESOLUTION_NS);
     assert_true((double)op->end_ns <= hd_team_seconds(t->team) * 1e9 + most_late_ns);
     assert_true(op->flags & HD_OP_CRITICAL);
     assert_false(trace->is_modelled);
