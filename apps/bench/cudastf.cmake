@@ -13,7 +13,13 @@ if(NOT cudastf_include)
   return()
 endif()
 
-add_library(heddle_cudastf MODULE cudastf.cu)
+# CUDASTF's headers take most of a minute to compile, so the impls share one translation unit.
+set(cudastf_unit "#include \"bench/cudastf.cu\"\n")
+if(have_cublas)
+  string(APPEND cudastf_unit "#include \"bench/cudastf_cholesky.cu\"\n")
+endif()
+file(CONFIGURE OUTPUT cudastf_unit.cu CONTENT "${cudastf_unit}")
+add_library(heddle_cudastf MODULE ${CMAKE_CURRENT_BINARY_DIR}/cudastf_unit.cu)
 # A peer is measured at its best, whatever the build type. The project's warnings are not for its headers, which
 # cannot be system headers: they must come before the toolkit's own copy of CCCL.
 set_target_properties(
@@ -28,9 +34,6 @@ target_compile_definitions(heddle_cudastf PRIVATE NDEBUG NVTX_DISABLE)
 target_include_directories(heddle_cudastf PRIVATE "${cudastf_include}" ..
                                                   $<TARGET_PROPERTY:heddle::static,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(heddle_cudastf PRIVATE heddle_kernels heddle_tile_orders heddle_tiles)
-if(have_cublas)
-  target_sources(heddle_cudastf PRIVATE cudastf_cholesky.cu)
-endif()
 # These files have no kernels of their own. One architecture compiles fastest.
 if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]+")
   set_target_properties(heddle_cudastf PROPERTIES CUDA_ARCHITECTURES ${CMAKE_MATCH_0}-virtual)

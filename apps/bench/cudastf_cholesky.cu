@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-namespace {
+namespace tiled {
 
 using tile_slice = stf::slice<double>;
 
@@ -206,6 +206,6 @@ void destroy(const bench_job *, void *state) {
 
 const bench_ops cholesky = {sizeof(resources *), create, run, destroy};
 
-} // namespace
+} // namespace tiled
 
-const bench_ops *cudastf_cholesky_ops() { return &cholesky; }
+const bench_ops *cudastf_cholesky_ops() { return &tiled::cholesky; }
