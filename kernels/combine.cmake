@@ -26,8 +26,8 @@ foreach(name calibrate combine)
   add_custom_command(
     OUTPUT ${object}
     COMMAND
-      ${heddle_nvcc} ${flags} -std=c++17 -O2 --ftz=false -gencode=arch=compute_75,code=compute_75
-      -gencode=arch=compute_90,code=sm_90
+      ${CMAKE_CUDA_COMPILER_LAUNCHER} ${heddle_nvcc} ${flags} -std=c++17 -O2 --ftz=false
+      -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=sm_90
       -Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics,-fno-lto -I${kernels}/include -c
       ${kernels}/${name}.cu -o ${object}
     DEPENDS ${kernels}/${name}.cu ${kernels}/combine_loops.h ${kernels}/include/heddle/${name}_kernels.h
