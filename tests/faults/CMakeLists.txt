@@ -29,6 +29,8 @@ endforeach()
 # For heddle_runtime_test. The ledger in failing.c finds leaks, much sooner than the sanitizer would.
 get_directory_property(environment DIRECTORY ../runtime DEFINITION environment)
 list(TRANSFORM environment REPLACE "^LSAN_OPTIONS=.*" LSAN_OPTIONS=detect_leaks=0)
+# Spinning at the start and end of thousands of teams would take most of the time.
+list(APPEND environment OMP_WAIT_POLICY=passive)
 
 # Of the calls that have the same few callers, one fails.
 if(NOT HEDDLE_SANITIZE)

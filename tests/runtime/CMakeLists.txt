@@ -76,8 +76,9 @@ if(HEDDLE_SANITIZE MATCHES "thread" AND OpenMP_omp_LIBRARY)
   find_library(HEDDLE_ARCHER archer HINTS ${omp_folder} REQUIRED)
   set(environment OMP_TOOL_LIBRARIES=${HEDDLE_ARCHER})
 elseif(HEDDLE_SANITIZE MATCHES "address")
-  # The fast unwinder stops short of the function that is named there.
-  set(environment "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp':fast_unwind_on_malloc=0")
+  # The fast unwinder stops short of the function that is named there. The slow one is paid by the frame.
+  set(unwinding fast_unwind_on_malloc=0:malloc_context_size=6)
+  set(environment "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp':${unwinding}")
 endif()
 
 function(heddle_runtime_test name program spec)
@@ -93,14 +94,19 @@ function(heddle_runtime_test name program spec)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 
-# A graph takes several times as long under a sanitizer.
+# A graph takes several times as long under a sanitizer, so the two share out the counts of devices.
 set(few 4)
 set(many 10)
+set(device_counts 1 2 3 4 5 6 7 8)
 if(HEDDLE_SANITIZE)
   set(few 2)
   set(many 5)
+  set(device_counts 1 3 5 8)
+  if(HEDDLE_SANITIZE MATCHES "thread")
+    set(device_counts 2 4 6 7)
+  endif()
 endif()
-foreach(devices RANGE 1 8)
+foreach(devices IN LISTS device_counts)
   heddle_runtime_test(random/host:${devices}/shuffled test_random_graphs host:${devices} --shuffle 1
                       --seed ${devices}00 --count ${few})
 endforeach()
@@ -112,7 +118,8 @@ heddle_runtime_test(runtime/host:1 test_runtime host:1)
 heddle_runtime_test(runtime/host:4 test_runtime host:4)
 heddle_runtime_test(runtime/host:64 test_runtime host:64 devices/the_spec devices/peers)
 heddle_runtime_test(runtime/host:3/shuffled test_runtime host:3 --shuffle 1)
-foreach(devices 2 5 6 7 8)
+list(REMOVE_ITEM device_counts 1 3 4) # these ran every case above
+foreach(devices IN LISTS device_counts)
   heddle_runtime_test(runtime/host:${devices}/shuffled test_runtime host:${devices} --shuffle ${devices} arrays/
                       eviction/ mistakes/ partitions/ reductions/)
 endforeach()
