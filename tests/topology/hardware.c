@@ -127,6 +127,7 @@ TEST(a_gpu_is_near_the_cores_of_its_socket) {
     const unsigned buses[] = {0x90, 0x10, 0x50};
     for (size_t i = 0; i < COUNT(buses); i++)
         machine.gpus[i] = (gpu_site){.address.bus = buses[i], .numa_node = UNKNOWN_PLACE};
+    unsetenv("HWLOC_COMPONENTS"); /* or hwloc would ignore the file */
     setenv("HWLOC_XMLFILE", path, 1);
     topology_ask_hwloc(&machine);
     unsetenv("HWLOC_XMLFILE");
