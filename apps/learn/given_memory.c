@@ -34,6 +34,11 @@ word *given_buffer(int device, const char *name, size_t words, const char *file,
         buffer->words = words;
         buffer->device = device;
     }
+    if (buffer->device != device || buffer->words < words) {
+        lab_refuse_at(line, "new_buffer: '%s' of an earlier run is too small or on another device",
+                      buffer->name);
+        return NULL;
+    }
     the_lab.log.buffers++;
     return buffer->at;
 }

@@ -2,7 +2,19 @@
 #ifndef HEDDLE_LEARN_PREDICT_H
 #define HEDDLE_LEARN_PREDICT_H
 
-#include "lab.h"
+#include "recording.h"
+
+typedef enum probe {
+    PROBE_LAUNCHES,
+    PROBE_KERNELS,
+    PROBE_UPLOADS,
+    PROBE_DOWNLOADS,
+    PROBE_BOTH_WAYS,
+    PROBES
+} probe;
+
+/* To be measured in turns with a lesson that has `chunks`, in its lab. */
+extern exercise_function *const probe_code[PROBES];
 
 typedef struct measured_costs {
     hd_model model;
@@ -11,7 +23,7 @@ typedef struct measured_costs {
 } measured_costs;
 
 /* Each returns CLI_OK, or an exit code after a message. */
-int costs_measure(lab_setup setup, measured_costs *costs);
+int costs_from_probes(const recording runs[PROBES], measured_costs *costs); /* while their lab is open */
 int costs_predict(lab_setup setup, const measured_costs *costs, exercise_function *code,
                   double *microseconds);
 

@@ -86,20 +86,27 @@ static int by_time(const void *a, const void *b) {
     return (difference > 0) - (difference < 0);
 }
 
-int recording_measure(exercise_function *code, recording *made) {
-    recording runs[1 + MEASURED_RUNS] = {0};
+typedef recording series[1 + MEASURED_RUNS];
+
+static void keep_median(series runs, recording *made) {
     char wrong[LAB_TEXT] = "";
-    int outcome = CLI_OK;
-    for (size_t i = 0; !outcome && i < CLI_COUNT(runs); i++) {
-        outcome = recording_make(code, &runs[i]);
-        if (!wrong[0]) memcpy(wrong, runs[i].log.wrong, sizeof wrong);
-    }
+    for (size_t i = 0; !wrong[0] && i <= MEASURED_RUNS; i++) memcpy(wrong, runs[i].log.wrong, sizeof wrong);
     qsort(runs + 1, MEASURED_RUNS, sizeof *runs, by_time);
     const size_t median = 1 + MEASURED_RUNS / 2;
     *made = runs[median];
     memcpy(made->log.wrong, wrong, sizeof wrong);
-    for (size_t i = 0; i < CLI_COUNT(runs); i++)
+    for (size_t i = 0; i <= MEASURED_RUNS; i++)
         if (i != median) recording_free(&runs[i]);
+}
+
+int recording_measure(const contender *all, size_t count) {
+    series *const runs = calloc(count, sizeof *runs);
+    if (!runs) return cli_error("out of memory");
+    int outcome = CLI_OK;
+    for (size_t round = 0; round <= MEASURED_RUNS; round++)
+        for (size_t i = 0; !outcome && i < count; i++) outcome = recording_make(all[i].code, &runs[i][round]);
+    for (size_t i = 0; i < count; i++) keep_median(runs[i], all[i].median);
+    free(runs);
     return outcome;
 }
 

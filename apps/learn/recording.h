@@ -14,10 +14,16 @@ typedef struct recording {
     hd_trace_device *devices;
 } recording;
 
+typedef struct contender {
+    exercise_function *code;
+    recording *median;
+} contender;
+
 /* Each returns CLI_OK, or an exit code after a message. A failure of the code itself is only in the log. */
 int recording_make(exercise_function *code, recording *made);
-/* Warms up, then keeps the median of a few runs. Its log has the first wrong result of any. */
-int recording_measure(exercise_function *code, recording *made);
+/* They take turns in the open lab, for a warm-up and a few runs, so that drift hits all alike. A median's log
+ * has the first wrong result of any of its runs. */
+int recording_measure(const contender *all, size_t count);
 /* The time of the code in a lab of its own, by a dry run of `setup.model`. */
 int recording_dry_run(lab_setup setup, exercise_function *code, double *microseconds);
 /* Accepts a zeroed one. */

@@ -32,37 +32,57 @@ typedef struct showing {
     bool has_prediction;
 } showing;
 
+static int check_measured(const way *one) {
+    const lab_log *log = &one->run.log;
+    if (log->error[0] && one->said.aspects[ASPECT_RUN].grade == PASSED)
+        return cli_error("the lesson failed on %s: %s", the_lab.setup.devices, log->error);
+    if (log->wrong[0] && !one->said.report_count)
+        return cli_error("the lesson's result is wrong on %s: %s", the_lab.setup.devices, log->wrong);
+    return CLI_OK;
+}
+
 static int measure(lab_setup setup, way *one) {
-    recording_free(&one->run);
     int outcome = lab_open(setup);
     /* On two real GPUs, a read without peer access would be fatal, and not just a finding. */
     if (!outcome && one->said.report_count && one->said.reports[0].mistake == HD_MISTAKE_NO_PEER_ACCESS &&
         hd_team_enable_peer(the_lab.team, 1, 0))
         outcome = cli_error("this lesson needs peer access, which slices such as cuda:0/2 have: %s",
                             hd_last_error());
-    if (!outcome) outcome = recording_measure(one->code, &one->run);
+    if (!outcome) outcome = recording_measure(&(contender){one->code, &one->run}, 1);
+    if (!outcome) outcome = check_measured(one);
     lab_close();
-    const lab_log *log = &one->run.log;
-    if (!outcome && log->error[0] && one->said.aspects[ASPECT_RUN].grade == PASSED)
-        return cli_error("the lesson failed on %s: %s", setup.devices, log->error);
-    if (!outcome && log->wrong[0] && !one->said.report_count)
-        return cli_error("the lesson's result is wrong on %s: %s", setup.devices, log->wrong);
+    return outcome;
+}
+
+/* Both ways and the probes share one lab, or the link's speed could differ between them. */
+static int measure_and_predict(lab_setup setup, showing *show) {
+    recording probes[PROBES] = {0};
+    contender all[WAYS + PROBES];
+    for (size_t i = 0; i < WAYS; i++) all[i] = (contender){show->ways[i].code, &show->ways[i].run};
+    for (size_t i = 0; i < PROBES; i++) all[WAYS + i] = (contender){probe_code[i], &probes[i]};
+    int outcome = lab_open(setup);
+    if (!outcome) outcome = recording_measure(all, CLI_COUNT(all));
+    for (size_t i = 0; !outcome && i < WAYS; i++) outcome = check_measured(&show->ways[i]);
+    if (!outcome) outcome = costs_from_probes(probes, &show->costs);
+    lab_close();
+    for (size_t i = 0; i < PROBES; i++) recording_free(&probes[i]);
+    for (way *one = show->ways; !outcome && one < show->ways + WAYS; one++)
+        outcome = costs_predict(setup, &show->costs, one->code, &one->predicted_us);
     return outcome;
 }
 
 static int run_ways(showing *show) {
     const lab_setup setup = {
         .lesson = show->lesson, .devices = show->where.spec, .scale = show->where.has_gpu ? GPU_SCALE : 1};
+    show->has_prediction = show->where.is_measured && show->lesson->chunks;
     int outcome = CLI_OK;
     for (way *one = show->ways; !outcome && one < show->ways + WAYS; one++) {
         outcome = judge(show->lesson, one->code, NULL, &one->said, &one->run);
-        if (!outcome && show->where.is_measured) outcome = measure(setup, one);
+        if (outcome || !show->where.is_measured) continue;
+        recording_free(&one->run);
+        if (!show->has_prediction) outcome = measure(setup, one);
     }
-    show->has_prediction = show->where.is_measured && show->lesson->chunks;
-    if (!outcome && show->has_prediction) outcome = costs_measure(setup, &show->costs);
-    for (way *one = show->ways; !outcome && show->has_prediction && one < show->ways + WAYS; one++)
-        outcome = costs_predict(setup, &show->costs, one->code, &one->predicted_us);
-    return outcome;
+    return !outcome && show->has_prediction ? measure_and_predict(setup, show) : outcome;
 }
 
 static double prediction_error(const way *one) { return one->predicted_us / recording_us(&one->run) - 1; }
