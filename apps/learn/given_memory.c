@@ -14,6 +14,11 @@ const lab_buffer *lab_buffer_at(const word *address) {
     return NULL;
 }
 
+void lab_clear_host_buffers(void) {
+    for (const lab_buffer *each = the_lab.buffers; each < the_lab.buffers + LAB_MAX_BUFFERS; each++)
+        if (each->at && each->device == HD_HOST) memset(each->at, 0, each->words * sizeof(word));
+}
+
 word *given_buffer(int device, const char *name, size_t words, const char *file, int line) {
     if (the_lab.log.buffers == LAB_MAX_BUFFERS || !words || words > SIZE_MAX / sizeof(word)) {
         lab_refuse_at(line, "new_buffer: an exercise may have %d buffers, each of one word or more",

@@ -66,6 +66,8 @@ hd_status lab_refuse_at(int line, const char *format, ...) __attribute__((format
 #define lab_refuse(...) lab_refuse_at(LINE_OF_NEXT_CHECK, __VA_ARGS__)
 /* The buffer that holds this address, or NULL. */
 const lab_buffer *lab_buffer_at(const word *address);
+/* So that a code cannot hand in what another has left. */
+void lab_clear_host_buffers(void);
 /* "filter" and so on. */
 const char *lab_kernel_name(lesson_kernel kernel);
 

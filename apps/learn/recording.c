@@ -104,7 +104,10 @@ int recording_measure(const contender *all, size_t count) {
     if (!runs) return cli_error("out of memory");
     int outcome = CLI_OK;
     for (size_t round = 0; round <= MEASURED_RUNS; round++)
-        for (size_t i = 0; !outcome && i < count; i++) outcome = recording_make(all[i].code, &runs[i][round]);
+        for (size_t i = 0; !outcome && i < count; i++) {
+            if (round == 0) lab_clear_host_buffers();
+            outcome = recording_make(all[i].code, &runs[i][round]);
+        }
     for (size_t i = 0; i < count; i++) keep_median(runs[i], all[i].median);
     free(runs);
     return outcome;

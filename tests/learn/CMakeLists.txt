@@ -1,3 +1,9 @@
+add_executable(learn_turns turns.c)
+target_include_directories(learn_turns PRIVATE $<TARGET_PROPERTY:heddle_learn,INCLUDE_DIRECTORIES>)
+target_link_libraries(learn_turns PRIVATE heddle_learn)
+add_test(NAME learn.turns COMMAND learn_turns)
+set_tests_properties(learn.turns PROPERTIES LABELS "apps;learn")
+
 if(NOT HEDDLE_TEST_PYTHON)
   return()
 endif()
