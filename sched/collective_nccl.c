@@ -196,6 +196,8 @@ static point emit(task *self) {
     const nccl_step *const step = self->args;
     const nccl_clique *const clique = step->clique;
     if (!clique) return (point){0}; /* the team has faulted */
+    /* The thread that waits in NCCL polls nothing, so the word that the others wait for must have gone. */
+    self->counts_as_host_task = step->run == write_word;
     timeline *const *const lines = clique->streams, *const own = lines[clique->first];
     point marks[HD_MAX_DEVICES];
     for (size_t rank = 0; rank < clique->ranks; rank++)
@@ -209,6 +211,8 @@ static point emit(task *self) {
         group_call->run = step->run;
     }
     for (size_t rank = clique->first + 1; rank < clique->ranks; rank++) op_after(group_call, marks[rank]);
+    /* A word that was lost gets a new block, whose history would not keep the groups in order. */
+    op_after(group_call, self->rt->last_nccl_group);
     const point issued = op_emit(group_call, own);
 
     for (size_t rank = clique->first + 1; rank < clique->ranks; rank++) {
@@ -219,7 +223,9 @@ static point emit(task *self) {
     }
     if (!last) return (point){0};
     bind_accesses(self, last);
-    return op_emit(last, own);
+    const point ended = op_emit(last, own);
+    if (step->first_word && step->run == issue) self->rt->last_nccl_group = ended;
+    return ended;
 }
 
 /* ---- Submitting ---- */

@@ -1,6 +1,5 @@
 /* Edges. One holds its successor back only until the predecessor is bound, where a wait can carry the order.
  */
-#include "collective_nccl.h"
 #include "collective_plan.h"
 #include "ranks/across.h"
 
@@ -14,6 +13,11 @@ static bool needs_certainty(const task *later) {
     return later->kind != TASK_STEP;
 }
 
+static bool is_host_work(const task *self) {
+    if (self->device != HD_HOST) return task_offloads(self, self->device);
+    return self->kind == TASK_STEP ? self->counts_as_host_task : self->kind != TASK_FLUSH;
+}
+
 /* A device's room is not spent on waiting for the host, an `.omp` body or another backend. */
 static bool lets_bind(const task *before, task *later) {
     if (before->state != TASK_BOUND) return before->state == TASK_FINISHED;
@@ -21,12 +25,8 @@ static bool lets_bind(const task *before, task *later) {
         if (needs_certainty(later)) return false;
         later->is_in_doubt = true;
     }
-    if (before->message) return !message_holds_replica(before->message);
-    /* The thread that waits in NCCL polls nothing, so the word that the others wait for must have gone. */
-    if (before->emit && step_nccl_share(before) && step_nccl_share(later)) return false;
-    if (before->device == HD_HOST) return before->kind == TASK_FLUSH || before->kind == TASK_STEP;
-    if (task_offloads(before, before->device)) return false;
-    if (later->device == HD_HOST) return true;
+    if (is_host_work(before)) return false;
+    if (before->device == HD_HOST || later->device == HD_HOST) return true;
     const uint64_t same =
         later->eligible & before->rt->backend_devices[backend_of(before->rt, before->device)];
     if (!same || (same != later->eligible && forecast_prefers(later, later->eligible & ~same, same)))

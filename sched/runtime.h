@@ -84,7 +84,8 @@ struct hd_runtime {
     struct device_states *device_states;
     struct collectives *collectives;
     struct ipc_state *ipc;
-    struct ranks *ranks; /* NULL in one process */
+    struct ranks *ranks;   /* NULL in one process */
+    point last_nccl_group; /* across ranks */
 
     task *oldest_failed, *newest_failed; /* kept for their handles */
     size_t failed_kept;

@@ -97,13 +97,14 @@ struct task {
     bool is_misplaced; /* the user's policy gave `site`, which was no candidate */
     bool has_handle;
     bool takes_host_room;
-    bool is_internal; /* a body of the library's own, which the counters leave out */
-    bool is_switch;   /* between the views of a partitioned datum */
-    bool is_hint;     /* a flush that is a prefetch */
-    bool blamed;      /* for the fault */
-    bool write_back;  /* an unwrap */
-    bool is_final;    /* a flush after which no device needs the datum */
-    bool abandoned;   /* an acquire that nobody waits for any more */
+    bool is_internal;         /* a body of the library's own, which the counters leave out */
+    bool is_switch;           /* between the views of a partitioned datum */
+    bool is_hint;             /* a flush that is a prefetch */
+    bool blamed;              /* for the fault */
+    bool counts_as_host_task; /* a step whose successors bind only once it has finished */
+    bool write_back;          /* an unwrap */
+    bool is_final;            /* a flush after which no device needs the datum */
+    bool abandoned;           /* an acquire that nobody waits for any more */
     bool late_skipped;
     bool is_in_doubt; /* it is, or is bound behind, a launch that may yet fail on a GPU */
     bool is_block, is_eager;

@@ -45,8 +45,6 @@ hd_status ranks_check_wait_for(const datum *data, uint32_t mode);
 
 /* A send waits while many bytes are staged. */
 bool message_lacks_room(const struct message *self);
-/* A send that reads the replica itself holds up later writers until it has finished. */
-bool message_holds_replica(const struct message *self);
 /* "the send of 'x' to rank 1", in PHRASE_BYTES. */
 const char *message_phrase(const struct message *self, char *text);
 /* Some task or wait here can go on only when another rank writes. */

@@ -23,7 +23,7 @@ typedef struct message {
     task *task;       /* NULL for an offer that came early */
     letter *offer;    /* of a receive */
     op *work;         /* while that is outside */
-    bool awaits_letter, has_written, is_in_place;
+    bool awaits_letter, has_written;
     bool ignores_cap; /* what is staged may wait for a release or for NCCL, and those for this */
     buffer *cargo;
     block *staging, *lent; /* of a send; the second is the replica that it reads in place */
@@ -222,7 +222,6 @@ bool message_lacks_room(const message *self) {
     return self->is_send && !self->ignores_cap && !staged_twin(self) &&
            self->ranks->staged_bytes >= MOST_STAGED_BYTES;
 }
-bool message_holds_replica(const message *self) { return self->is_send && self->is_in_place; }
 
 /* A block that a send reads cannot be evicted. A later task may wait for it, but an earlier one may be what
  * the other rank waits for, and so must fit beside it. Nor may any task wait for a send that waits for a
@@ -255,8 +254,8 @@ static point emit_send(task *step) {
     const copy_side from = datum_side(data, step->uses.at[0].replica, 0);
     self->pitch = from.pitch;
     block *const replica = from.of == &data->home ? NULL : container_of(from.of, block, buffer);
-    self->is_in_place = lies_ready(self, from.of) && (!replica || may_lend(self, replica));
-    if (self->is_in_place) {
+    if (lies_ready(self, from.of) && (!replica || may_lend(self, replica))) {
+        step->counts_as_host_task = true; /* that reads the datum for as long as the other rank likes */
         self->cargo = from.of;
         if (replica) lend(self, replica);
     } else if (!stage(self, from)) {
