@@ -43,7 +43,7 @@ static void take_sheet(task *self, op *work, size_t record_bytes) {
     size_t bytes = SMALLEST_SHEET;
     while (bytes < records_at(self) + record_bytes) bytes *= SHEET_GROWTH;
     self->pinned = block_take_idle(team_memory(work->team, HD_HOST), bytes);
-    self->is_in_doubt = true;
+    late_put_in_doubt(self);
     if (!self->pinned) {
         team_fault_no_memory(work->team);
         return;

@@ -16,8 +16,22 @@ static heap *queue_for(const task *ready) {
     return &rt->ready_for.at[rt->ready_for.count - 1].tasks;
 }
 
+static void enqueue_owner(op *mark) { bind_enqueue(mark->owner); }
+
+/* For a task whose ops depend on how earlier ones end: it is ready again once the mark has retired. */
+static bool defer_behind(task *self, op *mark) {
+    if (!mark) return false;
+    mark->owner = self;
+    mark->retire = enqueue_owner;
+    op_emit_alone(mark, RUN_UNDER_LOCK);
+    return true;
+}
+
 void bind_enqueue(task *ready) {
     hd_runtime *const rt = ready->rt;
+    if (rt->launches_in_doubt && !team_faulted(rt->team) &&
+        defer_behind(ready, late_mark_of_certainty(ready)))
+        return;
     rt->ready++;
     if (ready->device == ANY_DEVICE) policy_when_ready(ready);
     if (ready->kind == TASK_BODY && ready->device == HD_HOST &&
@@ -72,8 +86,6 @@ static task *next_to_bind(hd_runtime *rt) {
     return next;
 }
 
-static void retry_after_link(op *mark) { bind_enqueue(mark->owner); }
-
 /* A copy can fall back to staging after it was bound, but a kernel that reads a peer's memory cannot. */
 static bool waits_for_link(task *self) {
     hd_team *const team = self->rt->team;
@@ -83,12 +95,8 @@ static bool waits_for_link(task *self) {
         const point checked =
             peer == HD_HOST || peer == self->device ? (point){0} : link_prepare(team, self->device, peer);
         op *const mark = point_pending(checked) ? op_new(team, OP_MARK, HD_HOST) : NULL;
-        if (!mark) continue;
-        mark->owner = self;
-        mark->retire = retry_after_link;
         op_after(mark, checked);
-        op_emit_alone(mark, RUN_UNDER_LOCK);
-        return true;
+        if (defer_behind(self, mark)) return true;
     }
     return false;
 }

@@ -98,6 +98,7 @@ struct datum {
     int64_t written_by_ns; /* when that one's finished work reaches this, the writer is done */
 
     uint64_t version; /* the submission order of its writer, or 0 */
+    bool is_in_doubt; /* its pending writes, if any, may yet turn out to have failed */
     spoilt_version spoilt;
     planned_use planned;
 };

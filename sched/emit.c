@@ -30,8 +30,6 @@ void bind_access(const task *self, size_t use_index, op *work) {
     const use *const each = &self->uses.at[use_index];
     op_after(work, each->data->fence);
     if (each->is_partial) {
-        /* The graph knows only a datum's last writer, so doubt must last until that one finishes. */
-        if (self->is_in_doubt && each->own_mode & HD_WRITE) op_after_writes(work, each->replica);
         const size_t reach = each->reads_halo ? each->data->halo_bytes : 0;
         op_access_bytes(work, each->replica, each->offset - reach, each->offset + each->bytes + reach,
                         each->own_mode & HD_WRITE);

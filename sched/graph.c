@@ -3,16 +3,6 @@
 #include "collective_plan.h"
 #include "ranks/across.h"
 
-/* What reaches the host's code or the caller's memory cannot be taken back if a kernel fails after all. */
-static bool needs_certainty(const task *later) {
-    if (later->message) return true;
-    if (later->omp && !later->cuda) return true; /* it starts from the host anyway */
-    if (task_site(later) != HD_HOST || later->is_hint) return false;
-    for (size_t i = 0; later->kind == TASK_STEP && i < later->uses.count; i++)
-        if (later->uses.at[i].own_mode & HD_WRITE && later->uses.at[i].data->wrapped) return true;
-    return later->kind != TASK_STEP;
-}
-
 static bool is_host_work(const task *self) {
     if (self->device != HD_HOST) return task_offloads(self, self->device);
     return self->kind == TASK_STEP ? self->counts_as_host_task : self->kind != TASK_FLUSH;
@@ -21,10 +11,6 @@ static bool is_host_work(const task *self) {
 /* A device's room is not spent on waiting for the host, an `.omp` body or another backend. */
 static bool lets_bind(const task *before, task *later) {
     if (before->state != TASK_BOUND) return before->state == TASK_FINISHED;
-    if (before->is_in_doubt && before->rt->launches_in_doubt) {
-        if (needs_certainty(later)) return false;
-        later->is_in_doubt = true;
-    }
     if (is_host_work(before)) return false;
     if (before->device == HD_HOST || later->device == HD_HOST) return true;
     const uint64_t same =

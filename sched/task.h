@@ -258,6 +258,10 @@ op *bind_last_run(task *self, int number);
 
 /* For a task that is being bound. */
 void late_note_versions(task *self);
+/* After that, for one that may fail once it is enqueued. */
+void late_put_in_doubt(task *self);
+/* A mark, not yet emitted, behind what must finish before a ready task may be bound; NULL if nothing must. */
+op *late_mark_of_certainty(const task *self);
 /* Passes on the late outcomes of a task or its members, before it finishes. */
 void late_spread(task *failed);
 

@@ -76,3 +76,30 @@ TEST(a_dependant_whose_own_body_fails_counts_as_skipped) {
     GIVES(HD_ERR_TASK, hd_wait(t->rt));
     assert_int_equal(GROWTH(t, HD_ALL_DEVICES, before, tasks_failed), 1);
 }
+
+TEST(a_host_task_is_skipped_through_a_chain_of_explicit_edges) {
+    probe *const on_host = new_probes(1);
+    hd_task last = BLOCK(t, .name = "culprit", .on = hd_on_device(0), .delay_us = SLOW_US, .result = 1);
+    for (int d = 0; d < 3; d++) last = SUBMIT(t, .on = nth_device(t, d), .after = last);
+    last = SUBMIT(t, .on = hd_on_host(), .after = last, .probe = on_host);
+    GIVES(HD_ERR_SKIPPED, hd_task_wait(t->rt, last));
+    ERROR_NAMES("culprit");
+    GIVES(HD_ERR_TASK, hd_wait(t->rt));
+    assert_int_equal(on_host->runs, 0);
+}
+
+/* The replica that the culprit wrote is gone by the time that the host task is ready. */
+TEST(a_host_task_is_skipped_behind_an_eviction) {
+    const size_t budget = 256 * KIB;
+    use_runtime(t, (hd_config){.memory_bytes = budget});
+    probe *const on_host = new_probes(1);
+    const hd_data x = alloc_words(t);
+    BLOCK(t, .name = "culprit", .on = hd_on_device(0), .uses = {hd_write(x)}, .delay_us = 5 * SLOW_US,
+          .result = 1);
+    SUBMIT(t, .on = hd_on_device(0), .scratch_bytes = budget);
+    GIVES(HD_ERR_SKIPPED,
+          hd_task_wait(t->rt, SUBMIT(t, .on = hd_on_host(), .uses = {hd_read(x)}, .probe = on_host)));
+    ERROR_NAMES("culprit");
+    GIVES(HD_ERR_TASK, hd_wait(t->rt));
+    assert_int_equal(on_host->runs, 0);
+}
