@@ -155,6 +155,8 @@ void worker_set_alarm(worker *self, int64_t delay_ns, bool may_postpone);
 /* With the lock. Ops go to the device's thread in batches, the last of them in team_unlock. */
 void device_post(device *target, op *work);
 void team_send_posted(hd_team *team);
+/* Ops are about to come: the device's thread wakes while they are bound, which takes about as long. */
+void device_expect_work(const device *target);
 
 static inline uint64_t device_bit(int number) { return number == HD_HOST ? 0 : UINT64_C(1) << number; }
 /* Since the team was made. With a model it needs the lock. */

@@ -32,6 +32,10 @@ void team_send_posted(hd_team *team) {
     while (team->full_outboxes) send_outbox(team->devices[__builtin_ctzll(team->full_outboxes)]);
 }
 
+void device_expect_work(const device *target) {
+    if (target->team->spin_ns && !target->team->model) bell_ring(&target->owner->door);
+}
+
 void worker_enter(worker *self, device *target) {
     if (self->entered == target) return;
     self->entered = target;

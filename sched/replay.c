@@ -91,6 +91,7 @@ static bool submit_single(recording *self, const entry *source) {
 }
 
 static bool submit_stretch(recording *self, stretch *whole) {
+    device_expect_work(self->rt->team->devices[whole->lead]);
     if (stretch_can_go_whole(whole)) return stretch_submit(whole);
     for (size_t i = 0; i < whole->nodes.count; i++)
         if (whole->nodes.at[i].source && !submit_single(self, whole->nodes.at[i].source)) return false;
