@@ -10,13 +10,19 @@ static bool share_data(const task *a, const task *b) {
     return false;
 }
 
+/* These only pass values on. And a send ends when the other rank gets to it, so no stream may wait for one.
+ */
+static bool is_transfer_out(const task *self) {
+    return self->kind == TASK_FLUSH || (self->message && self->uses.at[0].own_mode == HD_READ);
+}
+
 /* Replicas cannot tell who came earlier: a task may still be reading one that was given up since. */
 static point emit_barrier(task *self) {
     timeline *const line = collective_stream(self->rt, *(const int *)self->args);
     op *const mark = line ? bind_last_op(self, line->device->number) : NULL;
     for (const task *earlier = TAILQ_FIRST(&self->rt->by_age); earlier != self;
          earlier = TAILQ_NEXT(earlier, age_link))
-        if (earlier->kind != TASK_FLUSH && share_data(earlier, self)) op_after(mark, earlier->point);
+        if (!is_transfer_out(earlier) && share_data(earlier, self)) op_after(mark, earlier->point);
     const point passed = op_emit(mark, line);
     for (size_t i = 0; i < self->uses.count; i++) self->uses.at[i].data->fence = passed;
     return passed;

@@ -51,6 +51,32 @@ TEST(a_barrier_orders_tasks_on_unrelated_data) {
     }
 }
 
+static void barrier_on(const fixture *t, hd_data first, hd_data second) {
+    OK(hd_collective(t->rt, &(hd_collective_desc){.kind = HD_COLLECTIVE_BARRIER,
+                                                  .ranks = 2,
+                                                  .devices = (int[]){0, 0},
+                                                  .inputs = (hd_data[]){first, second}}));
+}
+
+/* Rank 1 takes the second version of `x` only behind the first barrier, which rank 0 binds after the second.
+ */
+TEST(a_barrier_behind_a_send_does_not_hold_up_an_earlier_barrier) {
+    needs_several_ranks(t);
+    use_new_runtime(t, (hd_config){0});
+    gate *held = new_gate(t);
+    const hd_data slow = words_on(t, 0), total = written_on(t, 1, 0), x = bytes_on(t, 0, LARGE);
+    SUBMIT(t, .on = hd_on_host(), .uses = {hd_write(slow)}, .gate = held);
+    barrier_on(t, slow, total);
+    for (uint32_t version = 1; version <= 2; version++) {
+        SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(x)}, .add = version);
+        SUBMIT(t, .uses = {hd_rw(total), hd_read(x)});
+    }
+    barrier_on(t, x, words_on(t, 1));
+    sleep_us(SLOW_US);
+    open_gate(held);
+    DATUM_IS(t, total, 3);
+}
+
 /* All ranks are on one machine, and so this clock orders what they do. */
 static uint64_t now_ns(void) {
     struct timespec now;
