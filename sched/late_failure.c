@@ -33,8 +33,10 @@ static bool needs_certainty(const task *later) {
     if (later->message) return true;
     if (later->omp && !later->cuda) return true; /* it starts from the host anyway */
     if (task_site(later) != HD_HOST || later->is_hint) return false;
-    for (size_t i = 0; later->kind == TASK_STEP && i < later->uses.count; i++)
-        if (later->uses.at[i].own_mode & HD_WRITE && later->uses.at[i].data->wrapped) return true;
+    for (size_t i = 0; later->kind == TASK_STEP && i < later->uses.count; i++) {
+        const use *const each = &later->uses.at[i];
+        if (each->data->wrapped && (each->own_mode & HD_WRITE || each->where == AT_HOME)) return true;
+    }
     return later->kind != TASK_STEP;
 }
 

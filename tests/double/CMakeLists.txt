@@ -72,8 +72,9 @@ double_program(test_double_random OBJECTS_OF test_random_graphs heddle_random_gr
 double_program(test_double cases/failing_calls.c cases/launches.c cases/nccl_in_one_process.c cases/peers.c
                cases/refusals.c cases/sticky.c ${runtime}/support/block_step.c)
 set(ranks ${PROJECT_SOURCE_DIR}/tests/mpi/runtimes)
-double_program(test_double_ranks cases/lending.c cases/nccl_across_ranks.c ${ranks}/cases/nccl.c
-               ${runtime}/support/trial.c OBJECTS_OF test_thread_ranks heddle_rank_cases heddle_random_graphs)
+double_program(test_double_ranks cases/late_across_ranks.c cases/lending.c cases/nccl_across_ranks.c
+               ${ranks}/cases/nccl.c ${runtime}/support/block_step.c ${runtime}/support/trial.c
+               OBJECTS_OF test_thread_ranks heddle_rank_cases heddle_random_graphs)
 target_include_directories(test_double_ranks PRIVATE ${ranks}/cases)
 
 function(double_test name gpus machine program)
@@ -104,7 +105,7 @@ foreach(machine IN ITEMS "2;already-enabled" "4;no-peers" "4;islands" "4;one-way
 endforeach()
 double_test(random/observed 2 pcie test_double_random cuda --seed 3 --count 2 --observe 1 tight)
 
-double_test(ranks 4 pcie test_double_ranks cuda --ranks 2 --count 1 nccl with_default)
+double_test(ranks 4 pcie test_double_ranks cuda --ranks 2 --count 1 nccl late_across with_default)
 double_test(ranks 3 nvswitch test_double_ranks cuda --ranks 3 nccl)
 double_test(ranks/direct 2 pcie test_double_ranks cuda --ranks 2 --direct 1 lending/)
 

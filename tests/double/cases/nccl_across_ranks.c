@@ -56,3 +56,44 @@ TEST(a_gpu_faults_while_the_other_ranks_kernels_wait) {
     meet();
     assert_all_end_in(t, &sum, "unhandled");
 }
+
+static void sum_on_device(const fixture *t, const hd_data *data, int device) {
+    hd_collective_desc sum = all_reduce_of(data, 2, HD_ALGORITHM_NCCL);
+    sum.devices = (int[]){device, device};
+    OK(hd_collective(t->rt, &sum));
+}
+
+static int stall(const hd_call *call) {
+    note_call(context_of(call), call);
+    sleep_us(30 * SLOW_US);
+    return 0;
+}
+
+/* The first group waits for a stalled thread of rank 0. The second loses both words, and so their history. */
+TEST(a_group_with_lost_inputs_lets_no_later_one_overtake) {
+    skip_unless(ranks_of(t) == 2 && t->devices > 1);
+    start_ranks(t);
+    const hd_data first[] = {written_on(t, 0, 1), written_on(t, 1, 2)},
+                  lost[] = {words_on(t, 0), words_on(t, 1)}, last[] = {words_on(t, 0), words_on(t, 1)};
+    for (int rank = 0; rank < 2; rank++) {
+        SUBMIT(t, .uses = {hd_write(lost[rank])}, .scratch_bytes = 2 * DOUBLE_GPU_BYTES);
+        SUBMIT(t, .on = hd_on_device(1), .uses = {hd_write(last[rank])}, .add = 5);
+    }
+    GIVES(HD_ERR_MEMORY, hd_wait(t->rt));
+    const uint64_t sent = counters(t, HD_HOST).messages_sent;
+    gate *const held = new_gate(t);
+    probe *const stalled = new_probes(1);
+    SUBMIT(t, .on = hd_on_host(), .uses = {hd_rw(first[1])}, .gate = held);
+    sum_on_device(t, first, 0);
+    if (is_rank(t, 0)) AWAIT(counters(t, HD_HOST).messages_sent > sent);
+    submit_body(t, (hd_task_desc){.on = hd_on_device(0), .uses = {hd_write(words_on(t, 0))}}, stall, stalled);
+    if (is_rank(t, 0)) AWAIT(stalled->runs);
+    meet();
+    open_gate(held);
+    sum_on_device(t, lost, 0);
+    sum_on_device(t, last, 1);
+    DATUM_IS(t, last[0], 10);
+    assert_int_equal(double_calls("ncclAllReduce"), 4);
+    DATUM_IS(t, first[0], 3);
+    hd_wait(t->rt);
+}
