@@ -49,4 +49,7 @@ function(heddle_mpi_test)
   add_test(NAME ${test_NAME} COMMAND ${launcher} ${test_COMMAND})
   set_tests_properties(${test_NAME} PROPERTIES ENVIRONMENT "${environment}" LABELS "${test_LABELS}"
                                                SKIP_RETURN_CODE 77 TIMEOUT 300)
+  if(gpu IN_LIST test_LABELS)
+    set_tests_properties(${test_NAME} PROPERTIES RESOURCE_LOCK gpu)
+  endif()
 endfunction()

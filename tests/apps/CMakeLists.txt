@@ -23,6 +23,9 @@ function(heddle_command_test name target labels)
   add_test(NAME apps.${name} COMMAND "${HEDDLE_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py"
                                      $<TARGET_FILE:${target}>)
   set_tests_properties(apps.${name} PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+  if(gpu IN_LIST labels) # processes take turns on a GPU, and so would pass each other's time-outs
+    set_tests_properties(apps.${name} PROPERTIES RESOURCE_LOCK gpu)
+  endif()
 endfunction()
 
 heddle_command_test(command heddle_cli "apps;image")

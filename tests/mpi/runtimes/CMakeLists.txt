@@ -49,4 +49,3 @@ heddle_mpi_test(NAME ranks/2/cuda:0/mismatch RANKS 2 LABELS gpu COMMAND ${run} c
 # NCCL takes two ranks on one GPU only if each names a machine of its own. It then joins them by sockets.
 list(APPEND HEDDLE_MPI_TEST_ENVIRONMENT NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_RAS_ENABLE=0)
 heddle_mpi_test(NAME ranks/2/cuda:0/nccl RANKS 2 LABELS gpu COMMAND ${run} cuda:0 --timeout 120 nccl/)
-set_tests_properties(ranks/2/cuda:0 ranks/2/cuda:0/mismatch ranks/2/cuda:0/nccl PROPERTIES RESOURCE_LOCK gpu)
