@@ -54,8 +54,11 @@ static hd_status read_outcome(datum *outcome, const failure **cause) {
     task *held;
     const hd_status status = acquire_open(outcome->rt, hd_read((hd_data){outcome->slot.id}), HD_HOST, &held);
     if (!status) acquire_close(held);
-    const buffer *const replica = status == HD_ERR_SKIPPED ? replica_on(outcome, HD_HOST) : NULL;
-    *cause = replica ? replica->stamp.invalid : status == HD_ERR_SKIPPED ? outcome->lost : NULL;
+    const buffer *const replica = replica_on(outcome, HD_HOST);
+    /* A late failure leaves the replica, with a stamp that says nothing of it. */
+    *cause = status != HD_ERR_SKIPPED    ? NULL
+             : outcome->lost || !replica ? outcome->lost
+                                         : replica->stamp.invalid;
     return status;
 }
 

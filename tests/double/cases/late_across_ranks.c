@@ -29,3 +29,12 @@ TEST(a_reader_on_another_rank_is_skipped) {
     ERROR_NAMES("culprit");
     assert_int_equal(seen->runs, 0);
 }
+
+TEST(a_wait_for_the_task_gives_its_own_failure_on_every_rank) {
+    use_new_runtime(t, (hd_config){0});
+    const hd_task culprit =
+        BLOCK(t, .name = "culprit", .uses = {hd_write(words_on(t, 0))}, .delay_us = SLOW_US, .result = 1);
+    GIVES(HD_ERR_TASK, hd_task_wait(t->rt, culprit));
+    ERROR_NAMES("culprit");
+    GIVES(HD_ERR_TASK, hd_wait(t->rt));
+}
