@@ -75,8 +75,9 @@ static hd_means means_between(const hd_team *team, const note *earlier, const no
         return earlier->retired_at && earlier->retired_at <= known ? HD_BY_COMPLETION : HD_BY_NOTHING;
     }
     if (earlier->role == NOTE_OF_CALL && later->role == NOTE_OF_CALL) {
-        if (earlier->strand == later->strand) return HD_BY_STREAM;
-        if (strand_follows(team->observer->calling, earlier)) return HD_BY_OTHER_WAIT;
+        const strand *const own = team->observer->calling;
+        if (earlier->strand == own->index && earlier->position > own->begins_after) return HD_BY_STREAM;
+        if (strand_follows(own, earlier)) return HD_BY_OTHER_WAIT;
     }
     return note_is_settled(team, earlier) ? HD_BY_COMPLETION : HD_BY_NOTHING;
 }

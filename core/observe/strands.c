@@ -41,6 +41,7 @@ strand *strand_new(hd_team *team) {
     if (self && clock_cover(team, &all->host_knows, index + 1) &&
         clock_cover(team, &all->latest, index + 1) && clock_cover(team, &self->clock, index + 1)) {
         self->index = index;
+        self->begins_after = all->latest.at[index];
         return self;
     }
     free(self);

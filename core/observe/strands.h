@@ -8,6 +8,7 @@
 
 typedef struct strand {
     size_t index;
+    uint64_t begins_after; /* positions up to here are those of destroyed streams with this index */
     strand_clock clock;
 } strand;
 

@@ -121,6 +121,31 @@ TEST(a_block_that_held_another_datum_gives_an_edge_for_its_memory) {
         HD_NEEDS_MEMORY);
 }
 
+TEST(a_new_stream_is_not_taken_for_one_that_was_destroyed) {
+    use_modelled_tracing(t);
+    uint32_t *x = device_memory(t, 0, BYTES);
+    OK(hd_mem_set_name(t->team, x, "x"));
+    const char *names[] = {"on the old", "on the new", "behind that"};
+    static const step idle;
+    hd_stream stream = {0};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        if (i < 2) OK(hd_stream_create(t->team, 0, 0, &stream));
+        OK(hd_stream_launch(t->team, stream,
+                            &(hd_launch_desc){.name = names[i],
+                                              .cpu = step_body,
+                                              .args = &idle,
+                                              .args_bytes = sizeof idle,
+                                              .touches = {{x, BYTES, HD_WRITE}}}));
+        if (i == 1) continue;
+        OK(hd_stream_sync(t->team, stream));
+        OK(hd_stream_destroy(t->team, stream));
+    }
+    const hd_trace *trace = take_trace(t);
+    const hd_trace_op *middle = body_named(trace, names[1]);
+    assert_edge(trace, body_named(trace, names[0]), middle, "x", HD_NEEDS_WRITE_DONE, HD_BY_OTHER_WAIT);
+    assert_edge(trace, middle, body_named(trace, names[2]), "x", HD_NEEDS_WRITE_DONE, HD_BY_STREAM);
+}
+
 TEST(work_by_hand_has_its_records_waits_and_races) {
     use_modelled_tracing(t);
     uint32_t *x = device_memory(t, 0, BYTES);
