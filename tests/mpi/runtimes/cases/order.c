@@ -36,26 +36,24 @@ TEST(a_datum_of_no_bytes_orders_its_tasks) {
     assert_held_back(t, held, later);
 }
 
+static void barrier_on(const fixture *t, hd_data first, hd_data second) {
+    OK(hd_collective(t->rt, &(hd_collective_desc){.kind = HD_COLLECTIVE_BARRIER,
+                                                  .ranks = 2,
+                                                  .devices = (int[]){0, 0},
+                                                  .inputs = (hd_data[]){first, second}}));
+}
+
 TEST(a_barrier_orders_tasks_on_unrelated_data) {
     for (int writes = 0; writes < 2; writes++) {
         gate *held = new_gate(t);
         probe *later = new_probes(1);
         const hd_data data[] = {written_on(t, 0, 1), written_on(t, last_rank(t), 2)};
         SUBMIT(t, .on = hd_on_host(), .uses = {writes ? hd_rw(data[0]) : hd_read(data[0])}, .gate = held);
-        OK(hd_collective(
-            t->rt, &(hd_collective_desc){
-                       .kind = HD_COLLECTIVE_BARRIER, .ranks = 2, .devices = (int[]){0, 0}, .inputs = data}));
+        barrier_on(t, data[0], data[1]);
         SUBMIT(t, .uses = {writes ? hd_read(data[1]) : hd_rw(data[1])}, .probe = later);
         assert_held_back(t, held, later);
         DATUM_IS(t, data[1], 2);
     }
-}
-
-static void barrier_on(const fixture *t, hd_data first, hd_data second) {
-    OK(hd_collective(t->rt, &(hd_collective_desc){.kind = HD_COLLECTIVE_BARRIER,
-                                                  .ranks = 2,
-                                                  .devices = (int[]){0, 0},
-                                                  .inputs = (hd_data[]){first, second}}));
 }
 
 /* Rank 1 takes the second version of `x` only behind the first barrier, which rank 0 binds after the second.
