@@ -250,8 +250,7 @@ void buffer_written_at(hd_team *team, buffer *target, point when);
 /* Makes the next users of any range wait for all the writes so far, as each of those may spoil the stamp. */
 void buffer_seal(buffer *target);
 bool buffer_idle(const buffer *target);
-/* No write to it is pending. */
-bool buffer_is_written(const buffer *target);
+bool buffer_has_pending_write(const buffer *target);
 void buffer_clean(buffer *target);
 /* For ops as they run. */
 void stamp_set(stamp *target, failure *invalid, size_t length);

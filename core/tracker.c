@@ -94,9 +94,9 @@ static bool all_retired(const touches *list) {
     return true;
 }
 
-bool buffer_is_written(const buffer *target) { return all_retired(&target->writes); }
+bool buffer_has_pending_write(const buffer *target) { return !all_retired(&target->writes); }
 
-bool buffer_idle(const buffer *target) { return buffer_is_written(target) && all_retired(&target->reads); }
+bool buffer_idle(const buffer *target) { return all_retired(&target->writes) && all_retired(&target->reads); }
 
 void buffer_clean(buffer *target) {
     watched_free(target->watched);

@@ -2,6 +2,7 @@
  * later ones follow. */
 #include "collective_plan.h"
 #include "collective_streams.h"
+#include "ranks/across.h"
 
 static bool share_data(const task *a, const task *b) {
     for (size_t i = 0; i < a->uses.count; i++)
@@ -13,7 +14,7 @@ static bool share_data(const task *a, const task *b) {
 /* These only pass values on. And a send ends when the other rank gets to it, so no stream may wait for one.
  */
 static bool is_transfer_out(const task *self) {
-    return self->kind == TASK_FLUSH || (self->message && self->uses.at[0].own_mode == HD_READ);
+    return self->kind == TASK_FLUSH || (self->message && message_is_send(self->message));
 }
 
 /* Replicas cannot tell who came earlier: a task may still be reading one that was given up since. */

@@ -12,7 +12,7 @@ static uint64_t version_written(const task *self, const use *each) {
 static const buffer *doubted_replica(datum *data) {
     const buffer *const replica =
         data->is_in_doubt ? replica_best_source(data->rt->team, data, HD_HOST) : NULL;
-    data->is_in_doubt = replica && !buffer_is_written(replica);
+    data->is_in_doubt = replica && buffer_has_pending_write(replica);
     return data->is_in_doubt ? replica : NULL;
 }
 

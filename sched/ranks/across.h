@@ -43,6 +43,7 @@ hd_status ranks_check_wait_for(const datum *data, uint32_t mode);
 
 /* ---- messages.c ---- */
 
+bool message_is_send(const struct message *self);
 /* A send waits while many bytes are staged. */
 bool message_lacks_room(const struct message *self);
 /* "the send of 'x' to rank 1", in PHRASE_BYTES. */

@@ -49,16 +49,19 @@ hd_status ranks_add_after(task *self, hd_task handle) {
     return task_add_use(self, outcome, HD_READ) ? HD_OK : error_no_memory();
 }
 
+/* A late failure leaves the replica, with a stamp that says nothing of it. */
+static const failure *why_invalid(datum *outcome) {
+    if (outcome->lost) return outcome->lost;
+    const buffer *const replica = replica_on(outcome, HD_HOST);
+    return replica ? replica->stamp.invalid : NULL;
+}
+
 /* Gives HD_ERR_SKIPPED, with `*cause`, if the outcome is invalid. */
 static hd_status read_outcome(datum *outcome, const failure **cause) {
     task *held;
     const hd_status status = acquire_open(outcome->rt, hd_read((hd_data){outcome->slot.id}), HD_HOST, &held);
     if (!status) acquire_close(held);
-    const buffer *const replica = replica_on(outcome, HD_HOST);
-    /* A late failure leaves the replica, with a stamp that says nothing of it. */
-    *cause = status != HD_ERR_SKIPPED    ? NULL
-             : outcome->lost || !replica ? outcome->lost
-                                         : replica->stamp.invalid;
+    *cause = status == HD_ERR_SKIPPED ? why_invalid(outcome) : NULL;
     return status;
 }
 

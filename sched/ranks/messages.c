@@ -65,6 +65,8 @@ void messages_destroy(ranks *all) { tdestroy(all->messages, message_free); }
 static datum *datum_of(const message *self) { return self->task->uses.at[0].data; }
 static size_t pieces_of(size_t bytes) { return (bytes + LARGEST_PIECE - 1) / LARGEST_PIECE; }
 
+bool message_is_send(const message *self) { return self->is_send; }
+
 const char *message_phrase(const message *self, char *text) {
     snprintf(text, PHRASE_BYTES, "the %s of '%s' %s rank %d", self->is_send ? "send" : "receive",
              datum_of(self)->name, self->is_send ? "to" : "from", self->peer);
