@@ -61,7 +61,7 @@ hd_status by_hand_wait(hd_team *team, const char *function, point when, const st
     free(then.at);
     if (ended) return failure_report(team_faulted(team));
     chain stuck = {0};
-    chain_follow(&stuck, team, when, true);
+    chain_follow(&stuck, when, true);
     return chain_report(&stuck, team, function, stuck.links ? "which has not finished" : "the device");
 }
 

@@ -44,15 +44,17 @@ point oldest_in_flight(const hd_team *team) {
     return oldest ? oldest->point : (point){0};
 }
 
-static const op *blocker_of(const hd_team *team, const op *work) {
-    const op *const head = work->point.line->stream ? oldest_on(team, work->point.line) : work;
-    if (head != work) return head;
-    for (size_t i = 0; i < work->waits.count; i++)
-        if (point_pending(work->waits.at[i])) return work->waits.at[i].source;
-    return NULL;
+const op *blocker_of(const op *work) {
+    const op *oldest = NULL;
+    for (const point *when = work->waits.at; when < work->waits.at + work->waits.count; when++)
+        if (point_pending(*when) && when->line != work->point.line &&
+            (!oldest || when->source->bind_order < oldest->bind_order))
+            oldest = when->source;
+    if (!oldest && work->point.line->stream) oldest = oldest_on(work->team, work->point.line);
+    return oldest == work ? NULL : oldest;
 }
 
-static void add_op(chain *self, const hd_team *team, const op *work) {
+static void add_op(chain *self, const op *work) {
     const stream *const line = work->point.line->stream;
     if (work->kind == OP_MARK) return; /* records and waits only pass the delay on */
     char place[STREAM_PHRASE_BYTES] = "";
@@ -61,14 +63,13 @@ static void add_op(chain *self, const hd_team *team, const op *work) {
     const char *const quote = work->kind == OP_RUN && is_body ? "'" : "";
     chain_add(self, "", work->note ? work->note->source : (source){0}, "%s%.100s%s on %s%s%s", quote,
               work->name ? work->name : "bookkeeping", quote, place, line ? " of " : "",
-              team_label(team, line ? line->line.device->number : work->device));
+              team_label(work->team, line ? line->line.device->number : work->device));
 }
 
-void chain_follow(chain *self, const hd_team *team, point when, bool names_first) {
+void chain_follow(chain *self, point when, bool names_first) {
     if (!point_pending(when)) return;
-    if (names_first) add_op(self, team, when.source);
-    for (const op *work = blocker_of(team, when.source); work; work = blocker_of(team, work))
-        add_op(self, team, work);
+    if (names_first) add_op(self, when.source);
+    for (self->end = when.source; blocker_of(self->end);) add_op(self, self->end = blocker_of(self->end));
 }
 
 hd_status chain_report(const chain *self, const hd_team *team, const char *function, const char *ending) {
@@ -78,6 +79,10 @@ hd_status chain_report(const chain *self, const hd_team *team, const char *funct
                  self->last);
     else if (self->links > FIRST_LINKS)
         append(rest, self->last_glue, self->last);
-    return error_set(HD_ERR_TIMEOUT, "%s timed out after %g s, waiting for %s%s%s%s", function,
-                     team->config.timeout, self->text, rest, self->links ? ", " : "", ending);
+    /* The chain may end in healthy work, or in work that lacks a thread. What hangs soon is the oldest. */
+    chain suspect = {0};
+    if (self->end && self->end != oldest_on(team, NULL)) add_op(&suspect, oldest_on(team, NULL));
+    return error_set(HD_ERR_TIMEOUT, "%s timed out after %g s, waiting for %s%s%s%s%s%s", function,
+                     team->config.timeout, self->text, rest, self->links ? ", " : "", ending,
+                     suspect.links ? "; the oldest work in flight is " : "", suspect.text);
 }

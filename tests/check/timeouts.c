@@ -75,7 +75,7 @@ TEST(of_an_acquire_which_then_holds_nothing) {
     for (size_t i = 0; i < COUNT(places); i++) {
         const chain work = stick(t, (hd_config){0}, places[i], NULL);
         TIMES_OUT(hd_acquire(t->rt, hd_read(work.b), NULL), "hd_acquire", "'b'", "'last'", "'stuck'");
-        TIMES_OUT(hd_acquire(t->rt, hd_write(work.b), NULL), "'b'", "'stuck'");
+        TIMES_OUT(hd_acquire(t->rt, hd_write(work.b), NULL), "of 'b' that timed out", "task 'stuck'");
         GIVES(HD_ERR_INVALID, hd_release(t->rt, work.b));
         SUBMIT(t, .uses = {hd_rw(work.b)}, .add = 8);
         finish(t, work, 15);
@@ -262,4 +262,36 @@ TEST(one_time_out_covers_all_the_write_backs_of_a_wait) {
     hd_destroy(rt);
     assert_int_equal(status, HD_ERR_TIMEOUT);
     assert_in_range((uint64_t)(1000 * waited), 2490, 2510);
+}
+
+/* The writer has a replica of its own, so it does not wait for the reader. */
+TEST(names_no_conflict_that_is_not_waited_for) {
+    skip_unless(t->devices > 1 && !is_gpu(t, 0));
+    use_new_runtime(t, (hd_config){0});
+    const hd_data a = new_data(t, (hd_data_desc){.name = "a", .bytes = BYTES}),
+                  b = new_data(t, (hd_data_desc){.name = "b", .bytes = BYTES});
+    gate *const first = new_gate(t), *const second = new_gate(t);
+    SUBMIT(t, .name = "cause", .on = hd_on_device(1), .uses = {hd_write(b)}, .gate = first);
+    await_entry(first);
+    SUBMIT(t, .name = "bystander", .on = hd_on_device(0), .uses = {hd_read(a)}, .gate = second);
+    const hd_task writer =
+        SUBMIT(t, .name = "writer", .on = hd_on_device(1), .uses = {hd_write(a), hd_read(b)});
+    TIMES_OUT(hd_task_wait(t->rt, writer), "'writer'", "because of 'b' waits for task 'cause'");
+    assert_null(strstr(hd_last_error(), "bystander"));
+    assert_null(strstr(hd_last_error(), "oldest"));
+    open_gate(first);
+    OK(hd_task_wait(t->rt, writer));
+    open_gate(second);
+    OK(hd_wait(t->rt));
+}
+
+TEST(names_the_oldest_work_if_the_chain_ends_elsewhere) {
+    use_new_runtime(t, (hd_config){.host_threads = 1});
+    gate *const hold = new_gate(t);
+    SUBMIT(t, .name = "stuck", .on = hd_on_host(), .gate = hold);
+    await_entry(hold);
+    SUBMIT(t, .name = "innocent", .on = hd_on_host());
+    TIMES_OUT(hd_wait(t->rt), "task 'innocent'", "the oldest work in flight is 'stuck' on the host");
+    open_gate(hold);
+    OK(hd_wait(t->rt));
 }
