@@ -14,7 +14,7 @@
 #define CGRAPH_FUNCTIONS(X) \
     X(agread) X(agclose) X(agseterr) X(agerrors) X(aglasterr) X(agisdirected) X(agnameof) X(agget) X(aghtmlstr) \
     X(agnnodes) X(agnedges) X(agfstnode) X(aglstnode) X(agnxtnode) X(agfstout) X(agnxtout) X(agfstsubg) \
-    X(agnxtsubg) X(agparent) X(AgDefaultDisc)
+    X(agnxtsubg) X(agparent) X(agbindrec) X(aggetrec) X(AgDefaultDisc)
 /* clang-format on */
 #define MEMBER(name) __typeof__(name) *(name);
 #define LOAD(name) &&(cgraph.name = (__typeof__(name) *)dlsym(library, #name))
@@ -40,6 +40,27 @@ static void add_up(size_t *total, size_t more, size_t most, const char *what) {
     if (*total > most) exit(cli_error("%s: too large: the limit is %zu %s", made.file, most, what));
 }
 
+/* cgraph forgets ids that begin with '%' once it has parsed the file, though compilers' dumps are full of
+ * them. */
+typedef struct kept_id {
+    Agrec_t header;
+    char text[];
+} kept_id;
+static char KEPT_ID[] = "heddle id";
+
+static void keep_id(Agnode_t *node) {
+    const char *const id = cgraph.agnameof(node);
+    if (*id != '%') return;
+    const size_t bytes = strlen(id) + 1;
+    kept_id *const kept = cgraph.agbindrec(node, KEPT_ID, (unsigned)(sizeof *kept + bytes), 0);
+    if (kept) memcpy(kept->text, id, bytes);
+}
+
+static const char *id_of(Agnode_t *node) {
+    const kept_id *const kept = (const kept_id *)cgraph.aggetrec(node, KEPT_ID, 0);
+    return kept ? kept->text : cgraph.agnameof(node);
+}
+
 static void count_object(void *state, int kind, void *object) {
     if (kind == AGRAPH)
         add_up(&made.graphs, 1, MOST_OF_A_KIND, "graphs and subgraphs");
@@ -48,6 +69,7 @@ static void count_object(void *state, int kind, void *object) {
     else
         add_up(&made.edges, 1, MOST_OF_A_KIND, "edges");
     cgraph.AgDefaultDisc->id->idregister(state, kind, object);
+    if (kind == AGNODE) keep_id(object);
 }
 
 static const char *counted(const char *value) {
@@ -129,7 +151,8 @@ static const char *attribute(void *object, char *name) {
 /* What is known of a node, by its AGSEQ. */
 typedef struct node_notes {
     size_t index;
-    Agraph_t *placed_by; /* the innermost or latest subgraph around it that sets a device */
+    Agraph_t *placed_by; /* the innermost subgraph around it that sets a device; of several, the first */
+    bool is_disputed;    /* one of the others sets another */
 } node_notes;
 
 static Agraph_t *next_subgraph(Agraph_t *at) {
@@ -138,29 +161,61 @@ static Agraph_t *next_subgraph(Agraph_t *at) {
     return next;
 }
 
+static bool encloses(const Agraph_t *outer, Agraph_t *part) {
+    while (part && part != outer) part = cgraph.agparent(part);
+    return part;
+}
+
+/* An edge in a later subgraph puts both its ends there too, but Graphviz draws a node in the first. */
+static void note_placement(node_notes *node, Agraph_t *part) {
+    if (!node->placed_by || encloses(node->placed_by, part)) {
+        node->placed_by = part;
+        return;
+    }
+    node->is_disputed |= strcmp(attribute(node->placed_by, "device"), attribute(part, "device")) != 0;
+    if (AGSEQ(part) < AGSEQ(node->placed_by)) node->placed_by = part;
+}
+
+static void warn_of_dispute(const char *file, const char *id, const char *device) {
+    static bool has_warned;
+    if (!has_warned)
+        fprintf(
+            stderr,
+            "heddle: %s: warning: subgraphs give node '%s' different devices; the first one's, %s, counts\n",
+            file, id, device);
+    has_warned = true;
+}
+
 static void note_subgraph_devices(Agraph_t *root, node_notes *notes) {
     for (Agraph_t *part = root; part; part = next_subgraph(part)) {
         const char *inherited = part == root ? "" : attribute(cgraph.agparent(part), "device");
         const char *own = attribute(part, "device");
         if (!*own || strcmp(own, inherited) == 0) continue;
-        for (Agnode_t *node = cgraph.agfstnode(part); node; node = cgraph.agnxtnode(part, node)) {
-            Agraph_t **placed_by = &notes[AGSEQ(node)].placed_by;
-            if (!*placed_by || *placed_by == root || AGSEQ(*placed_by) < AGSEQ(part)) *placed_by = part;
-        }
+        for (Agnode_t *node = cgraph.agfstnode(part); node; node = cgraph.agnxtnode(part, node))
+            note_placement(&notes[AGSEQ(node)], part);
     }
+}
+
+static label_kind kind_of_label(Agnode_t *node, char *label) {
+    if (label && *label && cgraph.aghtmlstr(label)) return LABEL_HTML;
+    const char *const shape = cgraph.agget(node, "shape");
+    return shape && (!strcmp(shape, "record") || !strcmp(shape, "Mrecord")) ? LABEL_RECORD : LABEL_PLAIN;
 }
 
 static int add_node(task_graph *graph, Agraph_t *root, Agnode_t *node, node_notes *notes, double cost_us) {
     notes->index = graph->node_count++;
     graph_node *added = &graph->nodes[notes->index];
     char *label = cgraph.agget(node, "label");
-    added->id = plan_format("%s", cgraph.agnameof(node));
-    added->name = dot_label_text(label ? counted(label) : "", label && *label && cgraph.aghtmlstr(label),
-                                 added->id, cgraph.agnameof(root));
+    added->id = plan_format("%s", id_of(node));
+    added->name = dot_label_text(label ? counted(label) : "", kind_of_label(node, label), added->id,
+                                 cgraph.agnameof(root));
     counted(added->name);
     added->cost_us = cost_us;
     const char *cost = attribute(node, "cost"), *device = attribute(node, "device");
-    if (!*device && notes->placed_by) device = attribute(notes->placed_by, "device");
+    if (!*device && notes->placed_by) {
+        device = attribute(notes->placed_by, "device");
+        if (notes->is_disputed) warn_of_dispute(graph->file, added->id, device);
+    }
     if (*cost && !dot_parse_time(cost, &added->cost_us))
         return cli_error(
             "%s: node '%s' has cost '%s'; a cost is microseconds from 0 to 1e10, as in 250, 0.5 or "

@@ -26,8 +26,9 @@ int dot_check_limits(const char *text, const char *shown_as);
 bool dot_parse_time(const char *text, double *microseconds);
 bool dot_parse_bytes(const char *text, uint64_t *bytes);
 bool dot_parse_device(const char *text, int *device);
+typedef enum label_kind { LABEL_PLAIN, LABEL_HTML, LABEL_RECORD, LABEL_KINDS } label_kind;
 /* What a label shows, to be freed. It is cut off once it passes DOT_MOST_VALUE_BYTES. */
-char *dot_label_text(const char *label, bool is_html, const char *node_id, const char *graph_id);
+char *dot_label_text(const char *label, label_kind kind, const char *node_id, const char *graph_id);
 /* A port without its compass point, which only says where to draw; to be freed. */
 char *dot_port_name(const char *port);
 

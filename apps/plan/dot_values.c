@@ -133,23 +133,24 @@ static size_t take_escape(builder *to, const char *at, const char *node_id, cons
     return 2;
 }
 
-char *dot_label_text(const char *label, bool is_html, const char *node_id, const char *graph_id) {
+char *dot_label_text(const char *label, label_kind kind, const char *node_id, const char *graph_id) {
+    const bool is_html = kind == LABEL_HTML, has_markup = kind != LABEL_PLAIN;
     builder shown = {0};
     for (const char *at = label; *at && shown.length <= DOT_MOST_VALUE_BYTES;) {
         if (*at == '&') {
             at += take_entity(&shown, at);
-        } else if (is_html && *at == '<') {
+        } else if (has_markup && *at == '<') {
             at += take_tag(&shown, at);
         } else if (!is_html && *at == '\\' && at[1]) {
             at += take_escape(&shown, at, node_id, graph_id);
-        } else if (is_html && isspace((unsigned char)*at)) {
+        } else if (has_markup && (isspace((unsigned char)*at) || (!is_html && strchr("{|}", *at)))) {
             append_space(&shown);
             at++;
         } else {
             append(&shown, at++, 1);
         }
     }
-    if (is_html && shown.length && shown.text[shown.length - 1] == ' ') shown.length--;
+    if (has_markup && shown.length && shown.text[shown.length - 1] == ' ') shown.length--;
     if (!shown.length) append(&shown, node_id, strlen(node_id));
     append(&shown, "", 1);
     return shown.text;

@@ -70,8 +70,8 @@ static void check_value(const char *text) {
     char *port = dot_port_name(text);
     MUST(strncmp(port, text, strlen(port)) == 0);
     free(port);
-    for (int is_html = 0; is_html < 2; is_html++) {
-        char *label = dot_label_text(text, is_html, "nöde", "graph");
+    for (label_kind kind = 0; kind < LABEL_KINDS; kind++) {
+        char *label = dot_label_text(text, kind, "nöde", "graph");
         MUST(*label && is_utf8(label));
         free(label);
     }

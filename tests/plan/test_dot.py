@@ -24,6 +24,22 @@ class Reading(PlanTest):
         self.assertEqual([tasks[name]["device"] for name in "bcde"], [1, 0, 2, 2])
         self.assertEqual(plan["longest_path_us"], 34)
 
+    def test_a_node_in_two_subgraphs_belongs_to_the_first(self) -> None:
+        dot = "digraph { subgraph z { device=1; a } subgraph y { device=0; b; a -> b } subgraph x { device=0; b } }"
+        self.assertEqual([by_id(self.plan(dot))[name]["device"] for name in "ab"], [1, 0])
+        self.assertIn("node 'a' different devices", self.expect(0, "plan", "-", "--devices", "host:2", input=dot).stderr)
+        settled = dot.replace("a -> b", "a [device=0]")
+        self.assertEqual(self.expect(0, "plan", "-", "--devices", "host:2", input=settled).stderr, "")
+
+    def test_ids_that_begin_with_a_percent_sign(self) -> None:
+        self.assertEqual(list(by_id(self.plan('digraph { "%a" -> "%10"; "%a" -> b }'))), ["%a", "%10", "b"])
+        self.assertIn("%a -> %b -> %a", self.refusal('digraph { "%a" -> "%b" -> "%a" }'))
+
+    def test_record_labels_lose_their_markup(self) -> None:
+        tasks = by_id(self.plan(r'''digraph { c [label="<x> {p|q}"]; node [shape=record]
+            a [label="<x> left|<y> right|{p|q}"]; b [shape=Mrecord, label="{ 1 \< 2 \| 3 }"]; d [label="<x>|"] }'''))
+        self.assertEqual([tasks[name]["name"] for name in "abcd"], ["left right p q", "1 < 2 | 3", "<x> {p|q}", "d"])
+
     def test_multi_edges_and_strict(self) -> None:
         self.assertEqual(self.edge_count("digraph { a -> b; a -> b; {a b} -> {c d} }"), 6)
         self.assertEqual(self.edge_count("strict digraph { a -> b; a -> b }"), 1)
