@@ -222,8 +222,9 @@ static hd_status locate_fill(const device *where, void *to, size_t bytes, size_t
     if (!bytes) return HD_OK;
     const hd_status status = memory_locate(where->team, to, bytes, range);
     if (status || range->device == where->number) return status;
-    return error_set(HD_ERR_INVALID, "a stream of %s cannot fill memory of %s", where->label,
-                     team_label(where->team, range->device));
+    return error_set(HD_ERR_INVALID, "a stream of %s cannot fill memory of %s%s", where->label,
+                     team_label(where->team, range->device),
+                     range->pageable ? ", or memory that was freed" : "");
 }
 
 hd_status hd_stream_fill(hd_team *team, hd_stream handle, void *to, size_t bytes, const void *pattern,

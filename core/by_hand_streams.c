@@ -146,17 +146,27 @@ static hd_status check_launch(const hd_launch_desc *desc, const char *name) {
     return HD_OK;
 }
 
+/* Those that read, or the others. True if it declares any such. */
+static bool observe_touches(hd_team *team, const hd_launch_desc *desc, bool reading) {
+    bool declares = false;
+    for (size_t i = 0; i < HD_INLINE_TOUCHES + desc->more_touch_count; i++) {
+        const hd_touch each = touch_of(desc, i);
+        if (!each.mode || (each.mode != HD_WRITE) != reading) continue;
+        declares = true;
+        observe_touch(team, each);
+    }
+    return declares;
+}
+
 static void observe_launch(const user_stream *target, const hd_launch_desc *desc, op *work) {
     work->note->kind = HD_OP_BODY;
     work->note->cost_us = desc->cost;
     work->note->share = desc->share;
     observe_call_begin(target, HD_OP_BODY, work->name);
-    bool declares = false;
-    for (size_t i = 0; i < HD_INLINE_TOUCHES + desc->more_touch_count; i++) {
-        declares |= touch_of(desc, i).mode != 0;
-        observe_touch(work->team, touch_of(desc, i));
-    }
-    if (!declares) observe_blind_launch(work->team);
+    /* What it reads must have been written before it, whatever it writes itself. */
+    const bool reads = observe_touches(work->team, desc, true),
+               writes = observe_touches(work->team, desc, false);
+    if (!reads && !writes) observe_blind_launch(work->team);
 }
 
 static hd_status emit_launch(const user_stream *target, const hd_launch_desc *desc) {

@@ -9,6 +9,7 @@ struct hd_call {
     const void *args;
     void *cuda_stream;
     char *const *stand_ins; /* under the checker: for each use, what the body gets for its replica, or NULL */
+    char *guarded_scratch;  /* and for the scratch memory */
     const int *omp_device;  /* in an `.omp` body */
     struct task *task;      /* NULL in a launch by hand */
     _Atomic(failure *) *verdict; /* set by the first complaint, from any thread of the body */

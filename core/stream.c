@@ -23,6 +23,7 @@ timeline *stream_take(device *target, bool urgent) {
         target->streams = found;
     }
     found->in_use = true;
+    found->taken_after = found->line.tail.sequence;
     found->name[0] = '\0';
     return &found->line;
 }

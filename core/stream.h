@@ -22,6 +22,7 @@ typedef struct stream {
     bool urgent, in_use;
     size_t number;                /* within its device, from 1 */
     char name[STREAM_NAME_BYTES]; /* or empty */
+    uint64_t taken_after;         /* points up to here are those of its earlier users */
     uint64_t traced_last;         /* the number of its latest op */
 
     /* These belong to the device's thread. */

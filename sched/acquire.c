@@ -23,6 +23,7 @@ static hd_status wait_until_open(task *self) {
         self->state = TASK_HELD;
         SLIST_INSERT_HEAD(&self->uses.at[0].data->acquires, self, in_datum);
         if (self->rt->ranks) ranks_note_held(self);
+        if (self->rt->team->observer) acquire_describe_held(self);
         return HD_OK;
     }
     if (self->state == TASK_OPENING)
@@ -93,8 +94,10 @@ hd_status acquire_take(hd_runtime *rt, hd_data handle, bool on_stream, task **he
 
 void acquire_close(task *held) {
     LIST_REMOVE(held, acquire_link);
-    if (held->state == TASK_HELD || held->state == TASK_CLOSING)
+    if (held->state == TASK_HELD || held->state == TASK_CLOSING) {
         SLIST_REMOVE(&held->uses.at[0].data->acquires, held, task, in_datum);
+        if (held->rt->team->observer) acquire_describe_release(held);
+    }
     timeline *const line = held->point.line;
     held->uses.at[0].data->held -= line->stream != NULL;
     op *const mark = line->stream ? bind_last_op(held, held->device) : NULL;

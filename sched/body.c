@@ -220,5 +220,6 @@ int hd_set_bytes(const hd_call *call, size_t number, size_t bytes) {
 }
 
 void *hd_scratch(const hd_call *call) {
-    return call->task && call->task->scratch ? call->task->scratch->buffer.ptr : NULL;
+    if (!call->task || !call->task->scratch) return NULL;
+    return call->guarded_scratch ? call->guarded_scratch : call->task->scratch->buffer.ptr;
 }

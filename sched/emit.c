@@ -199,6 +199,7 @@ void task_emit(task *self) {
     if (seen) {
         seen->binding = self->name;
         seen->binding_source = self->source;
+        seen->binding_order = self->rank.order;
     }
     emit_or_end(self);
     if (seen) seen->binding = NULL;

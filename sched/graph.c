@@ -99,6 +99,7 @@ void graph_insert_here(task *self) {
     if (self->device == ANY_DEVICE) policy_at_submission(self);
     self->is_free = self->device == ANY_DEVICE;
     self->rank.order = ++rt->submission_order;
+    if (rt->team->observer) task_describe_submission(self);
     rt->unfinished++;
     TAILQ_INSERT_TAIL(&rt->by_age, self, age_link);
     self->group->unfinished++;

@@ -52,6 +52,7 @@ static void retire_wait(op *work) {
     self->outcome = failure_hold(outcome.cause);
     /* The checker cannot see which of this process's records the other one waited for. */
     host_learns(work->team, &self->rt->ipc->recorded);
+    tasks_learn(work->team);
     task_retire_op(work);
 }
 

@@ -1,6 +1,8 @@
 /* What the checker and the trace are told of tasks and data. */
 #include "bundle.h"
 #include "collective_plan.h"
+#include "observe/calls.h"
+#include "observe/strands.h"
 
 static bool has_work_left(task_ref ref) { return task_if_unfinished(ref) && ref.task->kind != TASK_ACQUIRE; }
 
@@ -51,8 +53,38 @@ void replica_describe(const datum *data, buffer *replica) {
     seen->lent_to = data;
     seen->row_bytes = datum_row_bytes(data);
     seen->pitch = data->shape.pitch;
+    seen->first_length = data->first_length < data->capacity ? data->first_length : seen->bytes;
     if (!lent_add(&all->lent, seen, replica->ptr)) team_fault_no_memory(data->rt->team);
     all->closed_to_host = closed_to_host;
+}
+
+void task_describe_submission(const task *self) {
+    hd_team *const team = self->rt->team;
+    team->observer->submitted_order = self->rank.order;
+    for (size_t i = 0; i < self->uses.count; i++)
+        if (self->uses.at[i].data->wrapped) observe_submitted_use(team, &self->uses.at[i].data->home);
+}
+
+static bool host_acquire_is_held(const datum *data) {
+    const task *each;
+    SLIST_FOREACH(each, &data->acquires, in_datum) {
+        if (each->device == HD_HOST) return true;
+    }
+    return false;
+}
+
+static bool views_own_memory(const task *acquire) {
+    return acquire->device == HD_HOST && acquire->uses.at[0].replica != &acquire->uses.at[0].data->home;
+}
+
+void acquire_describe_held(const task *self) {
+    if (views_own_memory(self)) observe_view_begin(self->rt->team, self->uses.at[0].replica);
+}
+
+void acquire_describe_release(const task *self) {
+    tasks_learn(self->rt->team);
+    if (views_own_memory(self) && !host_acquire_is_held(self->uses.at[0].data))
+        observe_view_end(self->rt->team, self->uses.at[0].replica);
 }
 
 static void describe_members(const task *carrier, note *own) {

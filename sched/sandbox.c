@@ -165,7 +165,7 @@ static size_t open_pens(const hd_call *call, const use **sorted, pen *pens, char
     return count;
 }
 
-int sandbox_run(const hd_call *call, hd_body body) {
+static int run_in_pens(const hd_call *call, hd_body body) {
     const size_t uses = call->task->uses.count;
     if (!uses) return body(call);
     const use **const sorted = calloc(uses, sizeof *sorted);
@@ -186,5 +186,30 @@ int sandbox_run(const hd_call *call, hd_body body) {
     free(sorted);
     free(pens);
     free(stand_ins);
+    return result;
+}
+
+static void check_scratch(const hd_call *call, const unsigned char *scratch) {
+    const ptrdiff_t bytes = (ptrdiff_t)call->task->scratch_bytes;
+    for (ptrdiff_t at = -LEAST_GUARD; at < bytes + LEAST_GUARD; at = at == -1 ? bytes : at + 1) {
+        if (scratch[at] == CANARY) continue;
+        char deed[PHRASE_BYTES];
+        snprintf(deed, sizeof deed, "its body wrote byte %td of its scratch memory, which has %td bytes", at,
+                 bytes);
+        complain(call, HD_MISTAKE_OUT_OF_BOUNDS, deed, "stay within scratch_bytes");
+        return;
+    }
+}
+
+/* Without memory for a guarded scratch, the real one has to do. */
+int sandbox_run(const hd_call *call, hd_body body) {
+    const size_t bytes = call->task->scratch_bytes + (size_t)2 * LEAST_GUARD;
+    void *memory = NULL;
+    if (!call->task->scratch || posix_memalign(&memory, ALIGNMENT, bytes)) return run_in_pens(call, body);
+    hd_call within = *call;
+    within.guarded_scratch = (char *)memset(memory, CANARY, bytes) + LEAST_GUARD;
+    const int result = run_in_pens(&within, body);
+    check_scratch(call, (const unsigned char *)within.guarded_scratch);
+    free(memory);
     return result;
 }

@@ -66,6 +66,7 @@ failure *stretch_call(const task *carrier, size_t index, capture *within) {
                .cuda = recorded->cuda,
                .omp = recorded->omp,
                .group = carrier->group,
+               .scratch_bytes = recorded->scratch_bytes,
                .scratch = scratch ? container_of(scratch, block, buffer) : NULL,
                .is_stand_in = true,
                .has_fixed_lengths = true,

@@ -30,13 +30,30 @@ void observe_blind_launch(hd_team *team) {
     if (team->observer) team->observer->blind_at = team->observer->allocations;
 }
 
+/* Only CUDA knows the pools' memory by its address. */
+static bool is_in_view(const shadow_access *access) {
+    const lent_index *const lent = &access->team->observer->lent;
+    for (const watched *each = NULL; (each = lent_next(lent, access->begin, access->begin + 1, each));)
+        if (!each->lent_to) return true;
+    return false;
+}
+
+static void report_pageable(shadow_access access, const char *memory) {
+    const block *const before = memory_block_at(access.team, memory - 1);
+    access.buffer = before ? before->buffer.watched : NULL;
+    if (before)
+        report_past_allocation(&access);
+    else
+        report_unreachable(&access, HD_HOST);
+}
+
 static void check_reach(const shadow_access *access, const buffer *memory) {
     const hd_team *const team = access->team;
     const note *const by = access->by;
     if (by->role == NOTE_OF_HOST) {
         if (memory->device != HD_HOST) report_unreachable(access, memory->device);
     } else if (by->kind == HD_OP_BODY && memory->pageable) {
-        report_unreachable(access, HD_HOST);
+        if (!is_in_view(access)) report_pageable(*access, memory->ptr);
     } else if (by->kind == HD_OP_BODY && memory->device != HD_HOST && memory->device != by->device &&
                !(team->observer->peers_enabled[by->device] & device_bit(memory->device))) {
         /* Memory from elsewhere is known only by its GPU, of which the launch may have a slice. */
@@ -51,7 +68,7 @@ static void check_loans(const shadow_access *access) {
     const observer *const self = access->team->observer;
     if (call_current(access->team)) return; /* the body's own task may be the one that has the memory */
     for (const watched *each = NULL; (each = lent_next(&self->lent, access->begin, access->end, each));) {
-        const char *const why = self->closed_to_host(each->lent_to, access->writes);
+        const char *const why = each->lent_to ? self->closed_to_host(each->lent_to, access->writes) : NULL;
         if (!why) continue;
         report_closed_to_host(access, each, why);
         return;
@@ -99,14 +116,14 @@ hd_status observe_host_touch(hd_team *team, hd_touch touch) {
     return reports_answer(team, earlier);
 }
 
-static shadow_access all_of(hd_team *team, const block *memory, note *by) {
-    const uintptr_t begin = (uintptr_t)memory->buffer.ptr;
+static shadow_access all_of(hd_team *team, const buffer *memory, size_t bytes, note *by) {
+    const uintptr_t begin = (uintptr_t)memory->ptr;
     return (shadow_access){.team = team,
                            .by = by,
                            .begin = begin,
-                           .end = begin + memory->requested,
+                           .end = begin + bytes,
                            .writes = true,
-                           .buffer = memory->buffer.watched};
+                           .buffer = memory->watched};
 }
 
 void observe_release(hd_team *team, const block *released) {
@@ -127,18 +144,52 @@ void observe_allocation(hd_team *team, block *taken) {
     if (taken->buffer.device == HD_HOST) return;
     note *const fresh = note_new(team, NOTE_OF_ALLOCATION, HD_OP_SERVICE, taken->buffer.device);
     if (fresh) fresh->position = team->observer->allocations;
-    const shadow_access access = all_of(team, taken, fresh);
+    const shadow_access access = all_of(team, &taken->buffer, taken->requested, fresh);
     shadow_enter(&team->observer->addresses, &access);
     note_drop(fresh);
 }
 
-void observe_free(hd_team *team, const block *freed) {
-    note *const last =
-        freed->buffer.watched ? note_new(team, NOTE_OF_FREE, HD_OP_SERVICE, freed->buffer.device) : NULL;
+static void end_memory(hd_team *team, note_role role, const buffer *memory, size_t bytes) {
+    note *const last = memory->watched ? note_new(team, role, HD_OP_SERVICE, memory->device) : NULL;
     if (!last) return;
-    name_copy(last->name, NAME_BYTES, freed->buffer.watched->name);
-    shadow_access access = all_of(team, freed, last);
+    name_copy(last->name, NAME_BYTES, memory->watched->name);
+    shadow_access access = all_of(team, memory, bytes, last);
     access.meet = meet_at_address;
     shadow_enter(&team->observer->addresses, &access);
     note_drop(last);
+}
+
+void observe_free(hd_team *team, const block *freed) {
+    end_memory(team, NOTE_OF_FREE, &freed->buffer, freed->requested);
+}
+
+void observe_view_begin(hd_team *team, const buffer *replica) {
+    watched *const seen = replica->watched;
+    if (!seen || seen->listed_in || !team->observer->reports) return;
+    const uintptr_t begin = (uintptr_t)replica->ptr;
+    if (seen->was_released) shadow_clear(team, &team->observer->addresses, begin, begin + seen->bytes);
+    if (!lent_add(&team->observer->lent, seen, replica->ptr)) team_fault_no_memory(team);
+}
+
+void observe_view_end(hd_team *team, const buffer *replica) {
+    watched *const seen = replica->watched;
+    if (!seen || !seen->listed_in) return;
+    end_memory(team, NOTE_OF_RELEASE, replica, seen->bytes);
+    seen->was_released = true;
+    lent_remove(seen);
+}
+
+static bool note_if_unsettled(const shadow_access *access, note *earlier, bool wrote, size_t begin,
+                              size_t end) {
+    (void)wrote, (void)begin, (void)end;
+    if (earlier->role == NOTE_OF_CALL && !note_is_settled(access->team, earlier))
+        earlier->unsettled_at = access->team->observer->submitted_order;
+    return true;
+}
+
+void observe_submitted_use(hd_team *team, const buffer *wrapped) {
+    if (!team->observer->reports || host_knows_all(team)) return;
+    shadow_access access = all_of(team, wrapped, wrapped->bytes, NULL);
+    access.meet = note_if_unsettled;
+    shadow_meet(&team->observer->addresses, &access);
 }

@@ -18,4 +18,12 @@ void observe_free(hd_team *team, const block *freed);
 /* The block's addresses go back to the system or to a new user, and their past is forgotten. */
 void observe_release(hd_team *team, const block *released);
 
+/* These are for a team that has an observer. */
+
+/* The caller gets a replica that the runtime owns, and gives it up. */
+void observe_view_begin(hd_team *team, const buffer *replica);
+void observe_view_end(hd_team *team, const buffer *replica);
+/* Of the latest task. */
+void observe_submitted_use(hd_team *team, const buffer *wrapped);
+
 #endif

@@ -59,10 +59,17 @@ static bool has_path(op *later, uint64_t number, point wanted) {
 }
 
 hd_means elided_means(op *later, uint64_t number, point when) {
-    if (when.line == later->point.line && when.line->stream) return HD_BY_STREAM;
+    if (when.line == later->point.line && when.line->stream && when.sequence > when.line->stream->taken_after)
+        return HD_BY_STREAM;
     if (!point_pending(when)) return HD_BY_COMPLETION;
     return !later->team->observer->reports || has_path(later, number, when) ? HD_BY_OTHER_WAIT
                                                                             : HD_BY_NOTHING;
+}
+
+/* A task may be bound at any time after its submission. */
+static bool was_synced_too_late(const observer *self, const note *call) {
+    return self->binding && call->unsettled_at >= self->binding_order &&
+           call->unsettled_at > self->excused_order;
 }
 
 static hd_means means_between(const hd_team *team, const note *earlier, const note *later) {
@@ -76,9 +83,11 @@ static hd_means means_between(const hd_team *team, const note *earlier, const no
     }
     if (earlier->role == NOTE_OF_CALL && later->role == NOTE_OF_CALL) {
         const strand *const own = team->observer->calling;
-        if (earlier->strand == own->index && earlier->position > own->begins_after) return HD_BY_STREAM;
+        if (earlier->strand == own->index)
+            return earlier->position > own->begins_after ? HD_BY_STREAM : HD_BY_COMPLETION;
         if (strand_follows(own, earlier)) return HD_BY_OTHER_WAIT;
     }
+    if (later->role == NOTE_OF_OP && was_synced_too_late(team->observer, earlier)) return HD_BY_NOTHING;
     return note_is_settled(team, earlier) ? HD_BY_COMPLETION : HD_BY_NOTHING;
 }
 
@@ -112,23 +121,35 @@ static found_edge judge(const conflict *found, const char *datum) {
                         means};
 }
 
-void meet_in_buffer(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
+bool meet_in_buffer(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
                     size_t end) {
     const watched *const memory = access->buffer;
     const size_t last = min_size(end - 1, memory->bytes), first = min_size(max_size(begin, 1) - 1, last);
     found_edge edge = judge(&(conflict){access, earlier, earlier_wrote, first, last, false}, memory->name);
     if (earlier->number <= memory->held_since) edge.need = HD_NEEDS_MEMORY;
     gather(access->team, &access->team->observer->edges, earlier, edge);
+    return true;
 }
 
-void meet_at_address(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
+static void meet_allocation(conflict found) {
+    const shadow_access *const access = found.access;
+    const watched *const lent = access->by->role == NOTE_OF_OP ? access->buffer : NULL;
+    if (lent) found.end = min_size(found.end, lent->key.address + lent->first_length);
+    if (access->reads && found.begin < found.end &&
+        found.earlier->position > access->team->observer->blind_at)
+        report_never_written(&found);
+}
+
+bool meet_at_address(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
                      size_t end) {
     observer *const self = access->team->observer;
     const conflict found = {access, earlier, earlier_wrote, begin, end, true};
-    if (earlier->role == NOTE_OF_FREE) {
+    /* A body is given the memory of a view anew. */
+    if (earlier->role == NOTE_OF_RELEASE && call_current(access->team)) return true;
+    if (note_ends_memory(earlier)) {
         report_use_after_free(&found);
     } else if (earlier->role == NOTE_OF_ALLOCATION) {
-        if (access->reads && earlier->position > self->blind_at) report_never_written(&found);
+        meet_allocation(found);
     } else if (earlier->role != NOTE_OF_HOST) {
         const found_edge edge = judge(&found, access->buffer ? access->buffer->name : "host memory");
         if (access->by->role == NOTE_OF_CALL) gather(access->team, &self->call_edges, earlier, edge);
@@ -136,4 +157,5 @@ void meet_at_address(const shadow_access *access, note *earlier, bool earlier_wr
         if (access->by->role == NOTE_OF_OP && edge.means == HD_BY_NOTHING)
             gather(access->team, &self->edges, earlier, edge);
     }
+    return !note_ends_memory(earlier);
 }

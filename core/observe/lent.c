@@ -1,5 +1,5 @@
-/* Wrapped memory by address. Ranges may overlap, so they are sorted by the power of two of their size first:
- * within one such tier, all that reach an address begin close to it. */
+/* Wrapped memory and acquired views, by address. Ranges may overlap, so they are sorted by the power of two
+ * of their size first: within one such tier, all that reach an address begin close to it. */
 #include "observer.h"
 
 #include <search.h>
@@ -35,6 +35,7 @@ bool lent_add(lent_index *index, watched *self, const void *memory) {
 
 void lent_remove(watched *self) {
     if (self->listed_in) tdelete(self, &self->listed_in->root, by_key);
+    self->listed_in = NULL;
 }
 
 static bool overlaps(const watched *self, size_t begin, size_t end) {

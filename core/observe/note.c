@@ -1,6 +1,6 @@
 #include "note.h"
 
-#include "team.h"
+#include "observer.h"
 
 #include <stdio.h>
 
@@ -18,10 +18,12 @@ void source_forget(void) { here = (source){0}; }
 
 note *note_new(hd_team *team, note_role role, hd_op_kind kind, int device) {
     note *const self = malloc(sizeof *self);
-    if (self)
-        *self = (note){.references = 1, .role = role, .kind = kind, .device = device, .source = here};
-    else
+    if (!self) {
         team_fault_no_memory(team);
+        return NULL;
+    }
+    *self = (note){.references = 1, .role = role, .kind = kind, .device = device, .source = here};
+    self->serial = ++team->observer->notes;
     return self;
 }
 

@@ -28,13 +28,15 @@ typedef enum note_role {
     NOTE_OF_CALL, /* by hand: ordered by its strand */
     NOTE_OF_HOST, /* the caller's own access, which all later calls follow */
     NOTE_OF_ALLOCATION,
-    NOTE_OF_FREE
+    NOTE_OF_FREE,
+    NOTE_OF_RELEASE /* of a view, which is a free as far as its caller goes */
 } note_role;
 
 typedef struct note {
     atomic_size_t references; /* at the end, each device's thread lets go of its own buffers' notes */
     note_role role;
     hd_op_kind kind;
+    uint64_t serial; /* among all notes, from 1 */
     uint64_t number; /* in the trace, from 1; of a call, that of its last op */
     int device;
     source source;
@@ -63,8 +65,9 @@ typedef struct note {
     /* Of a call. */
     size_t strand;
     uint64_t position;
+    uint64_t unsettled_at; /* the order of the latest task on its bytes that was submitted without a sync */
 
-    size_t found_at; /* where it may be among the edges being gathered */
+    size_t found_at, met_at; /* where it may be among the edges and the meetings being gathered */
 } note;
 
 /* NULL without memory, and then the team has faulted. */
@@ -74,6 +77,9 @@ static inline note *note_hold(note *self) {
     return self;
 }
 void note_drop(note *self);
+static inline bool note_ends_memory(const note *self) {
+    return self->role == NOTE_OF_FREE || self->role == NOTE_OF_RELEASE;
+}
 /* Cuts a long name short, between characters. */
 void name_copy(char *to, size_t bytes, const char *from);
 

@@ -40,6 +40,7 @@ void observer_destroy(hd_team *team) {
     free(self->edges.at);
     free(self->to_search.at);
     free(self->claims.at);
+    free(self->meetings.at);
     free(self->call_edges.at);
     free(self->latest.at);
     free(self->host_knows.at);

@@ -27,9 +27,12 @@ typedef struct watched {
     uint64_t held_since; /* ops up to this number used the memory for something else */
     source allocated_at; /* by hand */
 
-    /* The user's memory has an address at once, and so can be reached in other ways too. */
-    const struct datum *lent_to; /* NULL for other memory */
+    /* The user has the address of wrapped memory and of an acquired view, and so can reach it in other ways.
+     */
+    const struct datum *lent_to; /* NULL unless it is wrapped */
     size_t row_bytes, pitch;
+    size_t first_length; /* the bytes behind it need never have been written */
+    bool was_released;   /* as a view */
     lent_key key;
     lent_index *listed_in;
 } watched;
@@ -51,14 +54,18 @@ typedef VEC(uint64_t) strand_clock;
 typedef struct observer {
     struct trace_log *log;   /* NULL unless it traces */
     struct reports *reports; /* NULL unless it checks */
-    uint64_t numbered, retirements;
+    uint64_t notes, numbered, retirements;
     uint64_t searched_for; /* the number of the op whose causes are in `to_search` */
     uint64_t heard_at;     /* the retirements that the user's threads know of */
     found_edges edges;     /* of the op being emitted */
     VEC(point) to_search;
     VEC(struct claim) claims;
+    VEC(struct meeting) meetings;
     const char *binding; /* the task whose ops are being emitted */
     source binding_source;
+    /* In the order of tasks: that one, the latest, and the latest when something that tasks may wait for
+     * ended with all that the host knew. */
+    uint64_t binding_order, submitted_order, excused_order;
     shadow addresses;
     lent_index lent;
     /* The scheduler's. Why the host may not touch the datum's memory now, or NULL. */
@@ -111,8 +118,8 @@ const watched *lent_next(const lent_index *index, size_t begin, size_t end, cons
 /* ---- conflicts.c ---- */
 
 /* For a shadow of a buffer, and for that of addresses. Each gathers an edge, and reports a mistake. */
-void meet_in_buffer(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin, size_t end);
-void meet_at_address(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
+bool meet_in_buffer(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin, size_t end);
+bool meet_at_address(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
                      size_t end);
 /* How an op that has its point follows an earlier point, unless by a wait of its own. */
 hd_means elided_means(op *later, uint64_t number, point when);

@@ -7,6 +7,7 @@ enum { REPORTS_KEPT = 256 };
 
 typedef struct finding {
     uint64_t key, times;
+    uint64_t last_by; /* a note's serial: one operation may meet the mistake in several places */
     hd_mistake mistake;
     failure *text;
 } finding;
@@ -59,7 +60,10 @@ void report(hd_team *team, hd_mistake mistake, const note *by, const note *other
     finding *known = self->kept;
     while (known < self->kept + self->count && known->key != key) known++;
     const bool is_repeat = known < self->kept + self->count;
-    if (is_repeat) known->times++;
+    if (is_repeat) {
+        known->times += !by->serial || by->serial != known->last_by;
+        known->last_by = by->serial;
+    }
     if (self->unreturned && (is_repeat || self->count == REPORTS_KEPT)) return;
 
     char message[MESSAGE_BYTES];
@@ -68,7 +72,7 @@ void report(hd_team *team, hd_mistake mistake, const note *by, const note *other
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     failure *const text = failure_new(HD_ERR_CHECK, "%s", message);
-    if (!is_repeat) keep(self, (finding){key, 1, mistake, text});
+    if (!is_repeat) keep(self, (finding){key, 1, by->serial, mistake, text});
     if (self->unreturned)
         failure_drop(text);
     else

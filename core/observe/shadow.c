@@ -110,13 +110,42 @@ static bool add_reader(const hd_team *team, segment *self, note *reader) {
     return true;
 }
 
-static void meet_users(const segment *self, const shadow_access *access) {
-    if (!access->meet) return;
-    if (self->writer && self->writer != access->by)
-        access->meet(access, self->writer, true, self->begin, self->end);
-    for (size_t i = 0; access->writes && i < self->readers.count; i++)
-        if (self->readers.at[i] != access->by)
-            access->meet(access, self->readers.at[i], false, self->begin, self->end);
+typedef struct meeting {
+    note *earlier;
+    bool wrote;
+    size_t begin, end;
+} meeting;
+
+/* Other accesses may have cut the bytes in common into several segments. */
+static void add_meeting(const shadow_access *access, meeting found) {
+    observer *const all = access->team->observer;
+    if (!found.earlier || found.earlier == access->by) return;
+    meeting *const open =
+        found.earlier->met_at < all->meetings.count ? &all->meetings.at[found.earlier->met_at] : NULL;
+    if (open && open->earlier == found.earlier && open->wrote == found.wrote && open->end == found.begin) {
+        open->end = found.end;
+        return;
+    }
+    found.earlier->met_at = all->meetings.count;
+    if (!vec_push(&all->meetings, found)) team_fault_no_memory(access->team);
+}
+
+bool shadow_meet(const shadow *self, const shadow_access *access) {
+    observer *const all = access->team->observer;
+    all->meetings.count = 0;
+    for (const segment *each = lowest_within(self, access->begin, access->end); each;
+         each = lowest_within(self, each->end, access->end)) {
+        const size_t begin = max_size(each->begin, access->begin), end = min_size(each->end, access->end);
+        add_meeting(access, (meeting){each->writer, true, begin, end});
+        for (size_t i = 0; access->writes && i < each->readers.count; i++)
+            add_meeting(access, (meeting){each->readers.at[i], false, begin, end});
+    }
+    bool counts = true;
+    for (size_t i = 0; i < all->meetings.count; i++) {
+        const meeting each = all->meetings.at[i];
+        counts &= access->meet(access, each.earlier, each.wrote, each.begin, each.end);
+    }
+    return counts;
 }
 
 typedef struct sweep {
@@ -149,10 +178,10 @@ static void sweep_if_large(const hd_team *team, shadow *self) {
 
 void shadow_enter(shadow *self, const shadow_access *access) {
     sweep_if_large(access->team, self);
+    if (access->meet && !shadow_meet(self, access)) return;
     segment *written = NULL;
     for (size_t at = access->begin; at < access->end;) {
         segment *const each = segment_from(self, at, access->end);
-        if (each) meet_users(each, access);
         if (!each || (!access->writes && !add_reader(access->team, each, access->by))) {
             team_fault_no_memory(access->team);
             return;

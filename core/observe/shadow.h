@@ -15,13 +15,16 @@ typedef struct shadow_access {
     note *by;
     size_t begin, end;
     bool reads, writes;
-    /* Called for each earlier access that conflicts, with the bytes in common. */
-    void (*meet)(const struct shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
+    /* Called for each earlier access that conflicts, with each run of bytes in common. If it gives false,
+     * this access leaves no history. */
+    bool (*meet)(const struct shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
                  size_t end);
     const struct watched *buffer; /* that holds the bytes, if known */
 } shadow_access;
 
-/* Without memory, the team faults. */
+/* Only meets the earlier accesses. False if any meeting gave false. Without memory, the team faults. */
+bool shadow_meet(const shadow *self, const shadow_access *access);
+/* Does that, and enters the access in the history. */
 void shadow_enter(shadow *self, const shadow_access *access);
 /* Forgets the bytes' history. */
 void shadow_clear(hd_team *team, shadow *self, size_t begin, size_t end);

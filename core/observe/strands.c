@@ -1,5 +1,7 @@
 #include "strands.h"
 
+#include "call.h"
+
 static bool clock_cover(hd_team *team, strand_clock *self, size_t count) {
     if (!vec_reserve(self, count)) {
         team_fault_no_memory(team);
@@ -20,6 +22,18 @@ void host_learns(hd_team *team, const strand_clock *finished) {
     if (!self) return;
     strand_clock_merge(team, &self->host_knows, finished);
     self->heard_at = self->retirements;
+    if (call_current(team)) tasks_learn(team);
+}
+
+void tasks_learn(hd_team *team) {
+    if (team->observer) team->observer->excused_order = team->observer->submitted_order;
+}
+
+bool host_knows_all(const hd_team *team) {
+    const observer *const self = team->observer;
+    for (size_t i = 0; i < self->latest.count; i++)
+        if (self->host_knows.at[i] < self->latest.at[i]) return false;
+    return true;
 }
 
 /* A destroyed stream's place in the clocks serves again once everything follows its work anyway. */

@@ -23,5 +23,9 @@ static inline strand_clock *strand_clock_of(strand *self) { return self ? &self-
 void strand_clock_merge(hd_team *team, strand_clock *into, const strand_clock *from);
 /* The host has seen all that end, and all ops that have retired. */
 void host_learns(hd_team *team, const strand_clock *finished);
+/* Something ends that tasks may wait for, so what the host knows now counts for those submitted before. */
+void tasks_learn(hd_team *team);
+/* With an observer: the host has waited for all work by hand. */
+bool host_knows_all(const hd_team *team);
 
 #endif

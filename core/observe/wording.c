@@ -93,7 +93,8 @@ static const char *host_remedy(const note *earlier, const note *later, phrase *r
                  "behind it and hd_event_sync",
                  earlier->stream, short_line_of(later, &line));
     else
-        snprintf(room->text, sizeof room->text, "acquire the datum before %.120s, or call hd_wait",
+        snprintf(room->text, sizeof room->text,
+                 "before %.120s acquire the datum or call hd_wait; for a pipeline's item, pop it",
                  short_line_of(later, &line));
     return room->text;
 }
@@ -109,15 +110,21 @@ static const char *remedy(const conflict *found, phrase *room) {
     if (later->role == NOTE_OF_OP)
         return "report this as a bug of Heddle: the second needs a wait for the first";
     const bool is_ambiguous = strcmp(earlier->stream, later->stream) == 0;
+    const bool are_namesakes = is_ambiguous && earlier->device == later->device;
+    const char *const from = is_ambiguous ? note_place(team, earlier, there) : earlier->stream,
+                      *const to = is_ambiguous ? note_place(team, later, here) : later->stream;
     snprintf(room->text, sizeof room->text,
              "record an event on %.140s after %.110s (hd_stream_record, cudaEventRecord), and make %.140s "
              "wait for it before "
-             "%.110s (hd_stream_wait, cudaStreamWaitEvent)",
-             is_ambiguous ? note_place(team, earlier, there) : earlier->stream,
-             short_line_of(earlier, &first), is_ambiguous ? note_place(team, later, here) : later->stream,
-             short_line_of(later, &second));
+             "%.110s (hd_stream_wait, cudaStreamWaitEvent)%s",
+             are_namesakes ? "the first one's stream" : from, short_line_of(earlier, &first),
+             are_namesakes ? "the second one's" : to, short_line_of(later, &second),
+             are_namesakes ? ": they are two streams of one name" : "");
     return room->text;
 }
+
+static bool is_release(const note *end) { return end->role == NOTE_OF_RELEASE; }
+static const char *noun_of_end(const note *end) { return is_release(end) ? "release" : "free"; }
 
 void report_race(const conflict *found) {
     hd_team *const team = found->access->team;
@@ -125,11 +132,13 @@ void report_race(const conflict *found) {
     if (!team->observer->reports) return;
     phrase bytes, first, second, mend;
     deed(team, found->earlier, found->earlier_wrote ? "writes" : "reads", "them", &first);
-    if (later->role == NOTE_OF_FREE)
+    if (note_ends_memory(later))
         report(team, HD_MISTAKE_EARLY_FREE, later, found->earlier,
-               "a free while work is pending that uses %s\n  %s\n  hd_mem_free frees the allocation at %s\n"
+               "a %s while work is pending that uses %s\n  %s\n  %s at %s\n"
                "  The host has not waited for that work. To mend it, %s.",
-               bytes_of(found, &bytes), first.text, line_of(later, &second), remedy(found, &mend));
+               noun_of_end(later), bytes_of(found, &bytes), first.text,
+               is_release(later) ? "hd_release ends the view" : "hd_mem_free frees the allocation",
+               line_of(later, &second), remedy(found, &mend));
     else
         report(team, later->role == NOTE_OF_HOST ? HD_MISTAKE_HOST_RACE : HD_MISTAKE_RACE, later,
                found->earlier, "a race on %s\n  %s\n  %s\n  Nothing orders the two. To mend it, %s.",
@@ -137,12 +146,14 @@ void report_race(const conflict *found) {
 }
 
 void report_use_after_free(const conflict *found) {
+    const note *const end = found->earlier;
     phrase freed, used;
     report(found->access->team, HD_MISTAKE_USE_AFTER_FREE, found->access->by, found->earlier,
-           "a use after the free of %zu bytes of '%s'\n  hd_mem_free frees them at %s\n  %s\n"
-           "  To mend it, free them only after their last use has finished.",
-           found->end - found->begin, found->earlier->name, line_of(found->earlier, &freed),
-           later_deed(found->access, &used));
+           "a use after the %s of %zu bytes of '%s'\n  %s at %s\n  %s\n"
+           "  To mend it, %s them only after their last use has finished.",
+           noun_of_end(end), found->end - found->begin, end->name,
+           is_release(end) ? "hd_release ends the view" : "hd_mem_free frees them", line_of(end, &freed),
+           later_deed(found->access, &used), noun_of_end(end));
 }
 
 void report_never_written(const conflict *found) {
@@ -179,18 +190,19 @@ void report_closed_to_host(const shadow_access *access, const watched *lent, con
     report(access->team, access->by->role == NOTE_OF_HOST ? HD_MISTAKE_HOST_RACE : HD_MISTAKE_RACE,
            access->by, NULL,
            "a race on the wrapped memory of '%s'\n  %s\n  %s. To mend it, acquire the datum first "
-           "(hd_acquire)%s.",
+           "(hd_acquire)%s; for a pipeline's item, pop it.",
            lent->name, deed(access->team, access->by, verb_of(access->reads, access->writes), "it", &used),
            why, access->writes ? "" : ", or call hd_wait");
 }
 
 void report_past_allocation(const shadow_access *access) {
     phrase bytes, used;
-    report(access->team, HD_MISTAKE_OUT_OF_BOUNDS, access->by, NULL,
-           "a touch past the end of an allocation of %zu bytes: %s\n  %s\n  To mend it, allocate more, or "
-           "touch less.",
-           access->buffer ? access->buffer->bytes : 0, bytes_at(access, access->begin, access->end, &bytes),
-           later_deed(access, &used));
+    report(
+        access->team, HD_MISTAKE_OUT_OF_BOUNDS, access->by, NULL,
+        "a touch past the end of '%s', an allocation of %zu bytes: %s\n  %s\n  To mend it, allocate more, or "
+        "touch less.",
+        access->buffer ? access->buffer->name : "", access->buffer ? access->buffer->bytes : 0,
+        bytes_at(access, access->begin, access->end, &bytes), later_deed(access, &used));
 }
 
 void report_unrecorded_event(hd_team *team, const note *by) {

@@ -50,6 +50,25 @@ TEST(a_race_names_both_sides_and_the_remedy) {
     ERROR_NAMES(text);
 }
 
+TEST(a_race_has_all_its_bytes_whatever_else_touched_some) {
+    const scene s = set_scene(t, 0);
+    RUN(s.left, "writer", {s.x, 100, HD_WRITE});
+    RUN(s.left, "peek", {s.x + 4, 4, HD_READ});
+    RUN(s.right, "reader", {s.x, 100, HD_READ}, {s.x + 50, 10, HD_READ});
+    SAYS(LATEST(t, 1, HD_MISTAKE_RACE), "bytes 0 to 99 of 'x'");
+    assert_int_equal(report_at(t->team, 0).times, 1);
+    TOLD();
+}
+
+TEST(a_remedy_tells_streams_of_one_name_apart) {
+    const scene s = set_scene(t, 0);
+    OK(hd_stream_set_name(t->team, s.right, "left"));
+    RUN(s.left, "writer", {s.x, BYTES, HD_WRITE});
+    RUN(s.right, "reader", {s.x, BYTES, HD_READ});
+    SAYS(LATEST(t, 1, HD_MISTAKE_RACE), "two streams", "on the first one's stream", "make the second one's");
+    TOLD();
+}
+
 TEST(reads_and_neighbouring_ranges_do_not_race) {
     const scene s = set_scene(t, 0);
     RUN(s.left, "low", {s.x, 100, HD_WRITE}, {s.y, BYTES, HD_READ});
@@ -211,6 +230,28 @@ TEST(a_use_after_a_free) {
     TOLD();
 }
 
+TEST(freed_memory_stays_freed_after_a_write) {
+    const scene s = set_scene(t, 0);
+    void *memory = NULL;
+    OK(hd_mem_alloc(t->team, 0, BYTES, &memory));
+    OK(hd_mem_free(t->team, memory));
+    RUN(s.left, "writer", {memory, BYTES, HD_WRITE});
+    RUN(s.left, "reader", {memory, BYTES, HD_READ});
+    SAYS(LATEST(t, 2, HD_MISTAKE_USE_AFTER_FREE), "'reader'");
+    TOLD();
+    skip_unless(!is_gpu(t, 0)); /* CUDA still knows the address */
+    GIVES(HD_ERR_INVALID, hd_stream_fill(t->team, s.left, memory, BYTES, "", 1));
+    ERROR_NAMES("freed");
+}
+
+TEST(a_launch_reads_before_it_writes_in_any_order_of_touches) {
+    const scene s = set_scene(t, 0);
+    char *const fresh = named_memory(t, 0, "fresh");
+    RUN(s.left, "in place", {fresh, BYTES, HD_WRITE}, {fresh, BYTES, HD_READ});
+    SAYS(LATEST(t, 1, HD_MISTAKE_NEVER_WRITTEN), "'fresh'");
+    TOLD();
+}
+
 TEST(a_read_of_what_was_never_written) {
     const scene s = set_scene(t, 0);
     char *const fresh = named_memory(t, 0, "fresh");
@@ -290,6 +331,14 @@ TEST(a_touch_past_the_end) {
     CITES(text, line);
     RUN(s.left, "wrapping", {odd + 1, SIZE_MAX, HD_WRITE});
     LATEST(t, 2, HD_MISTAKE_OUT_OF_BOUNDS);
+    TOLD();
+}
+
+TEST(a_touch_that_begins_at_the_end) {
+    skip_unless(!is_gpu(t, 0)); /* there the next allocation may begin */
+    const scene s = set_scene(t, 0);
+    RUN(s.left, "beyond", {named_memory(t, 0, "whole") + BYTES, 4, HD_WRITE});
+    SAYS(LATEST(t, 1, HD_MISTAKE_OUT_OF_BOUNDS), "'beyond'", "'whole'");
     TOLD();
 }
 

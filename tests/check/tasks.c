@@ -92,6 +92,76 @@ TEST(a_stream_by_hand_against_a_task) {
     GIVES(HD_ERR_CHECK, hd_wait(t->rt));
 }
 
+TEST(a_sync_after_the_submission_comes_too_late) {
+    use_checker(t);
+    char *const memory = pinned_memory(t, BYTES);
+    const hd_data data = wrap_named(t, "shared", memory, BYTES), late = alloc_words(t);
+    const hd_stream stream = named_stream(t, 0, "mine");
+    gate *const hold = hold_on_host(t, "slow", hd_write(late));
+    OK(hd_stream_launch(t->team, stream, DECLARES("by hand", {memory, BYTES, HD_WRITE})));
+    const int line = TASK("bound late", .on = hd_on_host(), .uses = {hd_read(data), hd_read(late)});
+    OK(hd_stream_sync(t->team, stream));
+    open_gate(hold);
+    GIVES(HD_ERR_CHECK, hd_wait(t->rt));
+    CITES(LATEST(t, 1, HD_MISTAKE_RACE), line);
+}
+
+TEST(a_sync_before_the_release_that_a_task_waits_for_is_in_time) {
+    use_checker(t);
+    char *const memory = pinned_memory(t, BYTES);
+    const hd_data data = wrap_named(t, "shared", memory, BYTES);
+    const hd_stream stream = named_stream(t, 0, "mine");
+    OK(hd_acquire(t->rt, hd_write(data), NULL));
+    OK(hd_stream_launch(t->team, stream, DECLARES("by hand", {memory, BYTES, HD_WRITE})));
+    TASK("behind", .uses = {hd_read(data)});
+    OK(hd_stream_sync(t->team, stream));
+    OK(hd_release(t->rt, data));
+    OK(hd_wait(t->rt));
+    SILENT(t);
+}
+
+typedef struct polled {
+    hd_team *team;
+    hd_stream stream;
+    gate *hold;
+} polled;
+
+static int poll_stream(const hd_call *call) {
+    const polled *const self = context_of(call);
+    run_sum(&(sum){.gate = self->hold});
+    while (hd_stream_query(self->team, self->stream) == HD_BUSY) sleep_us(100);
+    return 0;
+}
+
+TEST(a_host_task_may_do_the_waiting) {
+    use_checker(t);
+    char *const memory = pinned_memory(t, BYTES);
+    const hd_data data = wrap_named(t, "shared", memory, BYTES), token = alloc_words(t);
+    polled *const mine = host_memory(sizeof *mine);
+    *mine = (polled){t->team, named_stream(t, 0, "mine"), new_gate(t)};
+    OK(hd_stream_launch(t->team, mine->stream, DECLARES("by hand", {memory, BYTES, HD_WRITE})));
+    submit_body(t, (hd_task_desc){.on = hd_on_host(), .uses = {hd_write(token)}}, poll_stream, mine);
+    TASK("behind", .uses = {hd_read(data), hd_read(token)});
+    open_gate(mine->hold);
+    OK(hd_wait(t->rt));
+    SILENT(t);
+}
+
+TEST(only_the_length_of_wrapped_memory_must_have_been_written) {
+    enum { LENGTH = 16 };
+    for (size_t filled = LENGTH; filled >= LENGTH - 1; filled--) {
+        use_checker(t);
+        char *const memory = device_memory(t, 0, BYTES);
+        OK(hd_stream_fill(t->team, new_stream(t, 0), memory, filled, "", 1));
+        OK(hd_team_sync(t->team));
+        const hd_data data =
+            new_data(t, (hd_data_desc){.name = "short", .host = memory, .bytes = BYTES, .length = LENGTH});
+        TASK("reader", .on = hd_on_device(t->devices - 1), .uses = {hd_read(data)});
+        GIVES(filled == LENGTH ? HD_OK : HD_ERR_CHECK, hd_wait(t->rt));
+    }
+    SAYS(LATEST(t, 1, HD_MISTAKE_NEVER_WRITTEN), "byte 15 of 'short'");
+}
+
 TEST(the_host_touches_wrapped_memory) {
     use_checker(t);
     char *const memory = host_memory(BYTES);
@@ -221,6 +291,32 @@ TEST(a_body_writes_before_the_start) {
 
 TEST(a_body_writes_past_its_input) {
     catch_stray(t, (stray){0, 0, true}, HD_MISTAKE_OUT_OF_BOUNDS, "'input'");
+}
+
+static int write_scratch(const hd_call *call) {
+    ((char *)hd_scratch(call))[*(const int *)hd_args(call)] = 1;
+    return 0;
+}
+
+TEST(a_body_writes_outside_its_scratch) {
+    const int places[] = {0, 99, 100, -1};
+    for (size_t i = 0; i < 2 * COUNT(places); i++) {
+        use_checker(t);
+        const int at = places[i / 2];
+        const bool strays = at < 0 || at >= 100, is_replayed = i % 2;
+        if (is_replayed) OK(hd_recording_begin(t->rt));
+        OK(hd_submit(t->rt,
+                     &(hd_task_desc){.name = "culprit",
+                                     .cpu = write_scratch,
+                                     .on = hd_on_device(last_host_device(t)),
+                                     .scratch_bytes = 100,
+                                     .args = &at,
+                                     .args_bytes = sizeof at},
+                     NULL));
+        if (is_replayed) OK(hd_replay(t->rt, end_recording(t)));
+        GIVES(strays ? HD_ERR_CHECK : HD_OK, hd_wait(t->rt));
+        if (strays) SAYS(LATEST(t, 1, HD_MISTAKE_OUT_OF_BOUNDS), "'culprit'", "scratch", "100 bytes");
+    }
 }
 
 TEST(a_datum_that_is_both_read_and_written_is_no_input) {

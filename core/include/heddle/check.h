@@ -19,7 +19,7 @@ typedef enum hd_mistake {
     HD_MISTAKE_HOST_RACE = 1, /* the host touches bytes without having waited for an operation on them */
     HD_MISTAKE_UNRECORDED_EVENT = 2, /* a stream waits on an event that has not been recorded */
     HD_MISTAKE_FOREIGN_EVENT = 3,    /* an event is recorded on a stream of another device */
-    HD_MISTAKE_EARLY_FREE = 4,       /* memory is freed though the host has not waited for its users */
+    HD_MISTAKE_EARLY_FREE = 4,       /* a free or a view's release, with no wait for the memory's users */
     HD_MISTAKE_USE_AFTER_FREE = 5,
     HD_MISTAKE_NEVER_WRITTEN = 6,  /* device memory is read before anything has written it */
     HD_MISTAKE_NO_PEER_ACCESS = 7, /* a launch touches another device's memory without hd_team_enable_peer */

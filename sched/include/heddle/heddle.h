@@ -313,6 +313,7 @@ static inline hd_status hd_try_submit(hd_runtime *rt, const hd_task_desc *desc, 
 #define hd_submit(rt, ...) hd_submit(HD_HERE(rt), __VA_ARGS__)
 #define hd_try_submit(rt, ...) hd_try_submit(HD_HERE(rt), __VA_ARGS__)
 #define hd_acquire(rt, ...) hd_acquire(HD_HERE(rt), __VA_ARGS__)
+#define hd_release(rt, ...) hd_release(HD_HERE(rt), __VA_ARGS__)
 #define hd_wait(rt) hd_wait(HD_HERE(rt))
 #define hd_task_wait(rt, ...) hd_task_wait(HD_HERE(rt), __VA_ARGS__)
 #define hd_group_wait(rt, ...) hd_group_wait(HD_HERE(rt), __VA_ARGS__)

@@ -142,8 +142,23 @@ TEST(a_new_stream_is_not_taken_for_one_that_was_destroyed) {
     }
     const hd_trace *trace = take_trace(t);
     const hd_trace_op *middle = body_named(trace, names[1]);
-    assert_edge(trace, body_named(trace, names[0]), middle, "x", HD_NEEDS_WRITE_DONE, HD_BY_OTHER_WAIT);
+    assert_edge(trace, body_named(trace, names[0]), middle, "x", HD_NEEDS_WRITE_DONE, HD_BY_COMPLETION);
     assert_edge(trace, middle, body_named(trace, names[2]), "x", HD_NEEDS_WRITE_DONE, HD_BY_STREAM);
+}
+
+TEST(a_wait_for_a_destroyed_stream_is_not_stream_order) {
+    use_modelled_tracing(t);
+    const hd_event done = new_event(t, 0);
+    hd_stream old = {0};
+    OK(hd_stream_create(t->team, 0, 0, &old));
+    OK(hd_stream_record(t->team, old, done));
+    OK(hd_stream_sync(t->team, old));
+    OK(hd_stream_destroy(t->team, old));
+    OK(hd_stream_wait(t->team, new_stream(t, 0), done));
+    OK(hd_team_sync(t->team));
+    const hd_trace *trace = take_trace(t);
+    assert_edge(trace, op_named(trace, HD_OP_RECORD, "event 1"), op_named(trace, HD_OP_WAIT, "event 1"), "",
+                HD_NEEDS_ORDER, HD_BY_COMPLETION);
 }
 
 TEST(work_by_hand_has_its_records_waits_and_races) {

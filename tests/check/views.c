@@ -1,0 +1,81 @@
+/* The memory of a datum that the runtime owns is the caller's from an acquire to its release. */
+#include "reports.h"
+
+static const hd_memory_kind KINDS[] = {HD_MEMORY_DEFAULT, HD_MEMORY_MAPPED, HD_MEMORY_MANAGED};
+
+static hd_data own_datum(const fixture *t, hd_memory_kind kind) {
+    return new_data(t, (hd_data_desc){.name = "own", .bytes = BYTES, .memory = kind});
+}
+
+static void *acquire(const fixture *t, hd_use use) {
+    hd_view view = {0};
+    OK(hd_acquire(t->rt, use, &view));
+    return view.ptr;
+}
+
+TEST(a_launch_may_use_one_until_each_release) {
+    for (size_t i = 0; i < COUNT(KINDS); i++) {
+        use_checker(t);
+        const hd_data data = own_datum(t, KINDS[i]);
+        const hd_stream stream = new_stream(t, 0);
+        for (int twice = 0; twice < 2; twice++) {
+            OK(hd_stream_launch(t->team, stream, DECLARES("user", {acquire(t, hd_rw(data)), BYTES, HD_RW})));
+            OK(hd_stream_sync(t->team, stream));
+            OK(hd_release(t->rt, data));
+        }
+        SILENT(t);
+    }
+}
+
+TEST(a_release_with_work_pending) {
+    for (size_t i = 0; i < COUNT(KINDS); i++) {
+        use_checker(t);
+        const hd_data data = own_datum(t, KINDS[i]);
+        void *const memory = acquire(t, hd_rw(data));
+        const int use = AT(hd_stream_launch(t->team, named_stream(t, 0, "mine"),
+                                            DECLARES("pending", {memory, 8, HD_WRITE})));
+        const int release = AT(hd_release(t->rt, data));
+        const char *const text = LATEST(t, 1, HD_MISTAKE_EARLY_FREE);
+        SAYS(text, "bytes 0 to 7 of 'own'", "'pending'", "hd_release", "wait for stream 'mine'");
+        CITES(text, use);
+        CITES(text, release);
+        GIVES(HD_ERR_CHECK, hd_team_sync(t->team));
+    }
+}
+
+TEST(a_touch_after_the_last_release) {
+    use_checker(t);
+    const hd_data data = own_datum(t, HD_MEMORY_DEFAULT);
+    void *const memory = acquire(t, hd_read(data));
+    assert_ptr_equal(acquire(t, hd_read(data)), memory);
+    OK(hd_release(t->rt, data));
+    OK(hd_host_touch(t->team, memory, BYTES, HD_READ));
+    const int release = AT(hd_release(t->rt, data));
+    GIVES(HD_ERR_CHECK, hd_host_touch(t->team, memory, BYTES, HD_READ));
+    const char *const text = LATEST(t, 1, HD_MISTAKE_USE_AFTER_FREE);
+    SAYS(text, "'own'", "hd_release");
+    CITES(text, release);
+}
+
+typedef struct upload {
+    hd_team *team;
+    hd_stream stream;
+    void *to;
+} upload;
+
+static int start_upload(const hd_call *call) {
+    const upload *const self = context_of(call);
+    return (int)hd_stream_copy(self->team, self->stream, self->to, hd_ptr(call, 0), BYTES);
+}
+
+TEST(a_body_gets_that_memory_anew) {
+    use_checker(t);
+    const hd_data data = own_datum(t, HD_MEMORY_DEFAULT);
+    acquire(t, hd_rw(data));
+    OK(hd_release(t->rt, data));
+    upload *const wanted = host_memory(sizeof *wanted);
+    *wanted = (upload){t->team, new_stream(t, 0), device_memory(t, 0, BYTES)};
+    submit_body(t, (hd_task_desc){.on = hd_on_host(), .uses = {hd_read(data)}}, start_upload, wanted);
+    OK(hd_wait(t->rt));
+    SILENT(t);
+}
