@@ -69,7 +69,11 @@ static void add_op(chain *self, const op *work) {
 void chain_follow(chain *self, point when, bool names_first) {
     if (!point_pending(when)) return;
     if (names_first) add_op(self, when.source);
-    for (self->end = when.source; blocker_of(self->end);) add_op(self, self->end = blocker_of(self->end));
+    self->end = when.source;
+    for (const op *work = blocker_of(self->end); work; work = blocker_of(work)) {
+        add_op(self, work);
+        self->end = work;
+    }
 }
 
 hd_status chain_report(const chain *self, const hd_team *team, const char *function, const char *ending) {
@@ -79,9 +83,11 @@ hd_status chain_report(const chain *self, const hd_team *team, const char *funct
                  self->last);
     else if (self->links > FIRST_LINKS)
         append(rest, self->last_glue, self->last);
-    /* The chain may end in healthy work, or in work that lacks a thread. What hangs soon is the oldest. */
+    /* The chain may end in healthy work, or in work that lacks a thread. In time, what hangs is the oldest.
+     */
     chain suspect = {0};
-    if (self->end && self->end != oldest_on(team, NULL)) add_op(&suspect, oldest_on(team, NULL));
+    const op *const oldest = oldest_on(team, NULL);
+    if (self->end && self->end != oldest) add_op(&suspect, oldest);
     return error_set(HD_ERR_TIMEOUT, "%s timed out after %g s, waiting for %s%s%s%s%s%s", function,
                      team->config.timeout, self->text, rest, self->links ? ", " : "", ending,
                      suspect.links ? "; the oldest work in flight is " : "", suspect.text);

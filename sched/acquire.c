@@ -96,7 +96,7 @@ void acquire_close(task *held) {
     LIST_REMOVE(held, acquire_link);
     if (held->state == TASK_HELD || held->state == TASK_CLOSING) {
         SLIST_REMOVE(&held->uses.at[0].data->acquires, held, task, in_datum);
-        if (held->rt->team->observer) acquire_describe_release(held);
+        if (held->rt->team->observer) acquire_describe_end(held);
     }
     timeline *const line = held->point.line;
     held->uses.at[0].data->held -= line->stream != NULL;

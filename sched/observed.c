@@ -65,26 +65,25 @@ void task_describe_submission(const task *self) {
         if (self->uses.at[i].data->wrapped) observe_submitted_use(team, &self->uses.at[i].data->home);
 }
 
-static bool host_acquire_is_held(const datum *data) {
-    const task *each;
-    SLIST_FOREACH(each, &data->acquires, in_datum) {
-        if (each->device == HD_HOST) return true;
-    }
-    return false;
-}
-
-static bool views_own_memory(const task *acquire) {
-    return acquire->device == HD_HOST && acquire->uses.at[0].replica != &acquire->uses.at[0].data->home;
+/* Mapped and managed data lie on the host for an acquire on a stream too. */
+static const buffer *own_host_replica(const task *acquire) {
+    const use *const held = &acquire->uses.at[0];
+    return held->replica->device == HD_HOST && held->replica != &held->data->home ? held->replica : NULL;
 }
 
 void acquire_describe_held(const task *self) {
-    if (views_own_memory(self)) observe_view_begin(self->rt->team, self->uses.at[0].replica);
+    if (own_host_replica(self)) observe_view_begin(self->rt->team, own_host_replica(self));
 }
 
-void acquire_describe_release(const task *self) {
-    tasks_learn(self->rt->team);
-    if (views_own_memory(self) && !host_acquire_is_held(self->uses.at[0].data))
-        observe_view_end(self->rt->team, self->uses.at[0].replica);
+void acquire_describe_end(const task *self) {
+    const bool is_release = self->state == TASK_CLOSING;
+    if (is_release) tasks_learn(self->rt->team);
+    const buffer *const viewed = own_host_replica(self);
+    const task *other;
+    SLIST_FOREACH(other, &self->uses.at[0].data->acquires, in_datum) {
+        if (other->uses.at[0].replica == viewed) return;
+    }
+    if (viewed) observe_view_end(self->rt->team, viewed, is_release);
 }
 
 static void describe_members(const task *carrier, note *own) {

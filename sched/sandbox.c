@@ -189,27 +189,31 @@ static int run_in_pens(const hd_call *call, hd_body body) {
     return result;
 }
 
-static void check_scratch(const hd_call *call, const unsigned char *scratch) {
-    const ptrdiff_t bytes = (ptrdiff_t)call->task->scratch_bytes;
-    for (ptrdiff_t at = -LEAST_GUARD; at < bytes + LEAST_GUARD; at = at == -1 ? bytes : at + 1) {
-        if (scratch[at] == CANARY) continue;
+/* The guard that begins at byte `from` of the scratch memory. */
+static bool guard_is_intact(const hd_call *call, ptrdiff_t from) {
+    for (ptrdiff_t at = from; at < from + LEAST_GUARD; at++) {
+        if ((unsigned char)call->guarded_scratch[at] == CANARY) continue;
         char deed[PHRASE_BYTES];
-        snprintf(deed, sizeof deed, "its body wrote byte %td of its scratch memory, which has %td bytes", at,
-                 bytes);
+        snprintf(deed, sizeof deed, "its body wrote byte %td of its scratch memory, which has %zu bytes", at,
+                 call->task->scratch_bytes);
         complain(call, HD_MISTAKE_OUT_OF_BOUNDS, deed, "stay within scratch_bytes");
-        return;
+        return false;
     }
+    return true;
 }
 
-/* Without memory for a guarded scratch, the real one has to do. */
+/* A host task's scratch must stay pinned. Without memory for a guarded one, the real one has to do too. */
 int sandbox_run(const hd_call *call, hd_body body) {
-    const size_t bytes = call->task->scratch_bytes + (size_t)2 * LEAST_GUARD;
+    const size_t bytes = call->task->scratch_bytes;
     void *memory = NULL;
-    if (!call->task->scratch || posix_memalign(&memory, ALIGNMENT, bytes)) return run_in_pens(call, body);
+    if (!call->task->scratch || call->work->device == HD_HOST ||
+        posix_memalign(&memory, ALIGNMENT, LEAST_GUARD + bytes + LEAST_GUARD))
+        return run_in_pens(call, body);
     hd_call within = *call;
-    within.guarded_scratch = (char *)memset(memory, CANARY, bytes) + LEAST_GUARD;
+    within.guarded_scratch = (char *)memset(memory, CANARY, LEAST_GUARD) + LEAST_GUARD;
+    memset(within.guarded_scratch + bytes, CANARY, LEAST_GUARD);
     const int result = run_in_pens(&within, body);
-    check_scratch(call, (const unsigned char *)within.guarded_scratch);
+    if (guard_is_intact(&within, -LEAST_GUARD)) guard_is_intact(&within, (ptrdiff_t)bytes);
     free(memory);
     return result;
 }

@@ -27,7 +27,7 @@ static bool holds_up(const task *earlier, const task *later) {
                earlier->point.sequence < later->point.sequence && datum_between(earlier, later, false);
     for (size_t i = 0; i < earlier->successors.count; i++)
         if (earlier->successors.at[i] == later) return true;
-    return datum_between(earlier, later, true);
+    return !later->unmet && datum_between(earlier, later, true);
 }
 
 /* An older task that it really waits for, or NULL. */
@@ -55,8 +55,8 @@ static void add_task(chain *stuck, const task *each, const char *data) {
         chain_add(stuck, data, each->source, "%.80s", each->name);
     else
         chain_add(stuck, "", each->source, "%s of '%s'%s",
-                  each->kind == TASK_FLUSH ? "the write-back" : each->name, each->uses.at[0].data->name,
-                  each->abandoned ? " that timed out" : "");
+                  each->kind == TASK_FLUSH && !each->is_hint ? "the write-back" : each->name,
+                  each->uses.at[0].data->name, each->abandoned ? " that timed out" : "");
 }
 
 /* The latest body has the most to tell. */

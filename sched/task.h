@@ -276,7 +276,7 @@ void block_bind_alone(task *self, op *work);
 void task_describe_submission(const task *self);
 /* When its caller gets it, and when that has let go. */
 void acquire_describe_held(const task *self);
-void acquire_describe_release(const task *self);
+void acquire_describe_end(const task *self);
 /* Tells the observers what the task's op is. */
 void task_describe(const task *self, op *work);
 void task_describe_outcome(const task *self, const op *work);

@@ -82,7 +82,7 @@ static void append(builder *to, const char *text, size_t length) {
 }
 
 static void append_space(builder *to) {
-    if (to->length && to->text[to->length - 1] != ' ') append(to, " ", 1);
+    if (to->length && !isspace((unsigned char)to->text[to->length - 1])) append(to, " ", 1);
 }
 
 static void append_code_point(builder *to, unsigned long code) {
@@ -116,8 +116,8 @@ static size_t take_entity(builder *to, const char *at) {
     return (size_t)(end + 1 - at);
 }
 
-static size_t take_tag(builder *to, const char *at) {
-    if (strncasecmp(at, "<br", 3) == 0 || strncasecmp(at, "<td", 3) == 0) append_space(to);
+static size_t take_tag(builder *to, const char *at, bool is_html) {
+    if (is_html && (strncasecmp(at, "<br", 3) == 0 || strncasecmp(at, "<td", 3) == 0)) append_space(to);
     const size_t length = strcspn(at, ">");
     return at[length] ? length + 1 : length;
 }
@@ -140,7 +140,7 @@ char *dot_label_text(const char *label, label_kind kind, const char *node_id, co
         if (*at == '&') {
             at += take_entity(&shown, at);
         } else if (has_markup && *at == '<') {
-            at += take_tag(&shown, at);
+            at += take_tag(&shown, at, is_html);
         } else if (!is_html && *at == '\\' && at[1]) {
             at += take_escape(&shown, at, node_id, graph_id);
         } else if (has_markup && (isspace((unsigned char)*at) || (!is_html && strchr("{|}", *at)))) {
@@ -150,7 +150,7 @@ char *dot_label_text(const char *label, label_kind kind, const char *node_id, co
             append(&shown, at++, 1);
         }
     }
-    if (has_markup && shown.length && shown.text[shown.length - 1] == ' ') shown.length--;
+    while (has_markup && shown.length && isspace((unsigned char)shown.text[shown.length - 1])) shown.length--;
     if (!shown.length) append(&shown, node_id, strlen(node_id));
     append(&shown, "", 1);
     return shown.text;

@@ -14,6 +14,7 @@ void observe_call_begin(const user_stream *target, hd_op_kind kind, const char *
     if (!call) return;
     name_copy(call->name, NAME_BYTES, name);
     stream_phrase(target->line->stream, call->stream);
+    call->is_from_body = call_current(team);
     strand_advance(team, target->strand, call);
     team->observer->call = call;
     team->observer->calling = target->strand;
@@ -28,14 +29,6 @@ void observe_call_end(hd_team *team) {
 
 void observe_blind_launch(hd_team *team) {
     if (team->observer) team->observer->blind_at = team->observer->allocations;
-}
-
-/* Only CUDA knows the pools' memory by its address. */
-static bool is_in_view(const shadow_access *access) {
-    const lent_index *const lent = &access->team->observer->lent;
-    for (const watched *each = NULL; (each = lent_next(lent, access->begin, access->begin + 1, each));)
-        if (!each->lent_to) return true;
-    return false;
 }
 
 static void report_pageable(shadow_access access, const char *memory) {
@@ -53,7 +46,8 @@ static void check_reach(const shadow_access *access, const buffer *memory) {
     if (by->role == NOTE_OF_HOST) {
         if (memory->device != HD_HOST) report_unreachable(access, memory->device);
     } else if (by->kind == HD_OP_BODY && memory->pageable) {
-        if (!is_in_view(access)) report_pageable(*access, memory->ptr);
+        /* Only CUDA knows the pools' memory by its address. */
+        if (!lent_has_view_at(&team->observer->lent, access->begin)) report_pageable(*access, memory->ptr);
     } else if (by->kind == HD_OP_BODY && memory->device != HD_HOST && memory->device != by->device &&
                !(team->observer->peers_enabled[by->device] & device_bit(memory->device))) {
         /* Memory from elsewhere is known only by its GPU, of which the launch may have a slice. */
@@ -166,16 +160,13 @@ void observe_free(hd_team *team, const block *freed) {
 void observe_view_begin(hd_team *team, const buffer *replica) {
     watched *const seen = replica->watched;
     if (!seen || seen->listed_in || !team->observer->reports) return;
-    const uintptr_t begin = (uintptr_t)replica->ptr;
-    if (seen->was_released) shadow_clear(team, &team->observer->addresses, begin, begin + seen->bytes);
     if (!lent_add(&team->observer->lent, seen, replica->ptr)) team_fault_no_memory(team);
 }
 
-void observe_view_end(hd_team *team, const buffer *replica) {
+void observe_view_end(hd_team *team, const buffer *replica, bool is_release) {
     watched *const seen = replica->watched;
     if (!seen || !seen->listed_in) return;
-    end_memory(team, NOTE_OF_RELEASE, replica, seen->bytes);
-    seen->was_released = true;
+    if (is_release) end_memory(team, NOTE_OF_RELEASE, replica, seen->bytes);
     lent_remove(seen);
 }
 
@@ -187,9 +178,11 @@ static bool note_if_unsettled(const shadow_access *access, note *earlier, bool w
     return true;
 }
 
+static void only_meet(shadow *history, const shadow_access *access) { shadow_meet(history, access); }
+
 void observe_submitted_use(hd_team *team, const buffer *wrapped) {
-    if (!team->observer->reports || host_knows_all(team)) return;
-    shadow_access access = all_of(team, wrapped, wrapped->bytes, NULL);
-    access.meet = note_if_unsettled;
-    shadow_meet(&team->observer->addresses, &access);
+    if (!wrapped->watched || !team->observer->reports || host_knows_all(team)) return;
+    const shadow_access access = {
+        .team = team, .end = wrapped->bytes, .writes = true, .meet = note_if_unsettled};
+    lent_visit_rows(wrapped, access, only_meet);
 }

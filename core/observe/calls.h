@@ -20,9 +20,9 @@ void observe_release(hd_team *team, const block *released);
 
 /* These are for a team that has an observer. */
 
-/* The caller gets a replica that the runtime owns, and gives it up. */
+/* The caller gets a replica that the runtime owns, and gives it up or loses it. */
 void observe_view_begin(hd_team *team, const buffer *replica);
-void observe_view_end(hd_team *team, const buffer *replica);
+void observe_view_end(hd_team *team, const buffer *replica, bool is_release);
 /* Of the latest task. */
 void observe_submitted_use(hd_team *team, const buffer *wrapped);
 

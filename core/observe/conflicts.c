@@ -140,12 +140,19 @@ static void meet_allocation(conflict found) {
         report_never_written(&found);
 }
 
+/* A body has the memory of a view in its own right, and so has the next view. */
+static bool is_beside_release(const conflict *found) {
+    const hd_team *const team = found->access->team;
+    if (found->earlier->role == NOTE_OF_RELEASE)
+        return call_current(team) || lent_has_view_at(&team->observer->lent, found->begin);
+    return found->access->by->role == NOTE_OF_RELEASE && found->earlier->is_from_body;
+}
+
 bool meet_at_address(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
                      size_t end) {
     observer *const self = access->team->observer;
     const conflict found = {access, earlier, earlier_wrote, begin, end, true};
-    /* A body is given the memory of a view anew. */
-    if (earlier->role == NOTE_OF_RELEASE && call_current(access->team)) return true;
+    if (is_beside_release(&found)) return true;
     if (note_ends_memory(earlier)) {
         report_use_after_free(&found);
     } else if (earlier->role == NOTE_OF_ALLOCATION) {

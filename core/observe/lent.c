@@ -69,3 +69,24 @@ const watched *lent_next(const lent_index *index, size_t begin, size_t end, cons
     }
     return NULL;
 }
+
+bool lent_has_view_at(const lent_index *index, size_t address) {
+    for (const watched *each = NULL; (each = lent_next(index, address, address + 1, each));)
+        if (!each->lent_to) return true;
+    return false;
+}
+
+/* Other data may lie in the gaps between the rows. */
+void lent_visit_rows(const buffer *wrapped, shadow_access access,
+                     void (*visit)(shadow *, const shadow_access *)) {
+    const watched *const shape = wrapped->watched;
+    const bool has_gaps = shape->pitch > shape->row_bytes;
+    const size_t pitch = has_gaps ? shape->pitch : wrapped->bytes,
+                 width = has_gaps ? shape->row_bytes : pitch;
+    const size_t begin = access.begin, end = access.end;
+    for (size_t row = begin < end ? begin - begin % pitch : end; row < end; row += pitch) {
+        access.begin = (uintptr_t)wrapped->ptr + max_size(row, begin);
+        access.end = (uintptr_t)wrapped->ptr + min_size(row + width, end);
+        visit(&access.team->observer->addresses, &access);
+    }
+}

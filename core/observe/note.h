@@ -65,6 +65,7 @@ typedef struct note {
     /* Of a call. */
     size_t strand;
     uint64_t position;
+    bool is_from_body;
     uint64_t unsettled_at; /* the order of the latest task on its bytes that was submitted without a sync */
 
     size_t found_at, met_at; /* where it may be among the edges and the meetings being gathered */

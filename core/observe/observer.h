@@ -32,7 +32,6 @@ typedef struct watched {
     const struct datum *lent_to; /* NULL unless it is wrapped */
     size_t row_bytes, pitch;
     size_t first_length; /* the bytes behind it need never have been written */
-    bool was_released;   /* as a view */
     lent_key key;
     lent_index *listed_in;
 } watched;
@@ -114,6 +113,10 @@ bool lent_add(lent_index *index, watched *self, const void *memory);
 void lent_remove(watched *self);
 /* The lent buffers that have bytes at those addresses, small ones first. `previous` is NULL at first. */
 const watched *lent_next(const lent_index *index, size_t begin, size_t end, const watched *previous);
+bool lent_has_view_at(const lent_index *index, size_t address);
+/* Takes an access by offsets in wrapped memory to the shadow of addresses, row by row. */
+void lent_visit_rows(const buffer *wrapped, shadow_access access,
+                     void (*visit)(shadow *, const shadow_access *));
 
 /* ---- conflicts.c ---- */
 

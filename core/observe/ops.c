@@ -60,19 +60,6 @@ bool note_is_settled(const hd_team *team, const note *self) {
     return self->strand < known->count && known->at[self->strand] >= self->position;
 }
 
-/* Other data may lie in the gaps between its rows. */
-static void enter_rows(shadow_access access, const buffer *memory, size_t begin, size_t end) {
-    const watched *const shape = memory->watched;
-    const bool has_gaps = shape->pitch > shape->row_bytes;
-    const size_t pitch = has_gaps ? shape->pitch : memory->bytes, width = has_gaps ? shape->row_bytes : pitch;
-    access.meet = meet_at_address;
-    for (size_t row = begin < end ? begin - begin % pitch : end; row < end; row += pitch) {
-        access.begin = (uintptr_t)memory->ptr + max_size(row, begin);
-        access.end = (uintptr_t)memory->ptr + min_size(row + width, end);
-        shadow_enter(&access.team->observer->addresses, &access);
-    }
-}
-
 /* The other ops declare accesses only to take their place in the order. */
 static bool touches_bytes(const op *work) {
     return work->note->kind == HD_OP_BODY || work->note->passage.number || work->kind == OP_COPY ||
@@ -83,17 +70,20 @@ static void enter_access(op *work, const access_range *range) {
     buffer *const memory = range->target;
     const bool only_sees_stamp = range->end == 1 && !range->writes;
     if (!memory->watched || only_sees_stamp) return;
-    const shadow_access access = {.team = work->team,
-                                  .by = work->note,
-                                  .begin = range->begin,
-                                  .end = range->end,
-                                  .reads = !range->writes || range->also_reads,
-                                  .writes = range->writes,
-                                  .meet = meet_in_buffer,
-                                  .buffer = memory->watched};
+    shadow_access access = {.team = work->team,
+                            .by = work->note,
+                            .begin = range->begin,
+                            .end = range->end,
+                            .reads = !range->writes || range->also_reads,
+                            .writes = range->writes,
+                            .meet = meet_in_buffer,
+                            .buffer = memory->watched};
     shadow_enter(&memory->watched->history, &access);
-    if (memory->watched->lent_to && work->team->observer->reports && touches_bytes(work))
-        enter_rows(access, memory, max_size(range->begin, 1) - 1, min_size(range->end - 1, memory->bytes));
+    if (!memory->watched->lent_to || !work->team->observer->reports || !touches_bytes(work)) return;
+    access.begin = max_size(range->begin, 1) - 1;
+    access.end = min_size(range->end - 1, memory->bytes);
+    access.meet = meet_at_address;
+    lent_visit_rows(memory, access, shadow_enter);
 }
 
 static hd_means wait_means(const op *work, point when) {

@@ -295,3 +295,24 @@ TEST(names_the_oldest_work_if_the_chain_ends_elsewhere) {
     open_gate(hold);
     OK(hd_wait(t->rt));
 }
+
+TEST(names_no_writer_whose_version_was_overwritten) {
+    skip_unless(t->devices > 1 && !is_gpu(t, 0));
+    use_new_runtime(t, (hd_config){0});
+    const hd_data x = new_data(t, (hd_data_desc){.name = "x", .bytes = BYTES});
+    holder *const other = host_memory(sizeof *other);
+    *other = (holder){t->rt, new_data(t, (hd_data_desc){.name = "held", .bytes = BYTES}), new_gate(t)};
+    start_thread(hold_datum, other);
+    await_entry(other->hold);
+    gate *const hold = new_gate(t);
+    SUBMIT(t, .name = "old writer", .on = hd_on_device(0), .uses = {hd_write(x)}, .gate = hold);
+    await_entry(hold);
+    SUBMIT(t, .name = "new writer", .on = hd_on_device(1), .uses = {hd_write(x)});
+    OK(hd_prefetch(t->rt, other->data, 1));
+    const hd_task reader = SUBMIT(t, .on = hd_on_device(1), .uses = {hd_read(x), hd_rw(other->data)});
+    TIMES_OUT(hd_task_wait(t->rt, reader), "prefetch", "an acquire of 'held'");
+    assert_null(strstr(hd_last_error(), "writer"));
+    open_gate(other->hold);
+    open_gate(hold);
+    OK(hd_wait(t->rt));
+}

@@ -68,14 +68,33 @@ static int start_upload(const hd_call *call) {
     return (int)hd_stream_copy(self->team, self->stream, self->to, hd_ptr(call, 0), BYTES);
 }
 
-TEST(a_body_gets_that_memory_anew) {
-    use_checker(t);
-    const hd_data data = own_datum(t, HD_MEMORY_DEFAULT);
-    acquire(t, hd_rw(data));
-    OK(hd_release(t->rt, data));
+/* A host task starts a copy from the datum's memory, and does not wait for it. */
+static void upload_in_body(const fixture *t, hd_data data) {
     upload *const wanted = host_memory(sizeof *wanted);
     *wanted = (upload){t->team, new_stream(t, 0), device_memory(t, 0, BYTES)};
     submit_body(t, (hd_task_desc){.on = hd_on_host(), .uses = {hd_read(data)}}, start_upload, wanted);
     OK(hd_wait(t->rt));
+}
+
+TEST(a_body_has_that_memory_in_its_own_right) {
+    use_checker(t);
+    const hd_data data = own_datum(t, HD_MEMORY_DEFAULT);
+    for (int twice = 0; twice < 2; twice++) {
+        acquire(t, hd_read(data));
+        OK(hd_release(t->rt, data));
+        upload_in_body(t, data);
+    }
     SILENT(t);
+}
+
+TEST(a_new_view_races_with_what_a_body_left_pending) {
+    use_checker(t);
+    const hd_data data = own_datum(t, HD_MEMORY_DEFAULT);
+    acquire(t, hd_rw(data));
+    OK(hd_release(t->rt, data));
+    upload_in_body(t, data);
+    GIVES(HD_ERR_CHECK, hd_host_touch(t->team, acquire(t, hd_rw(data)), BYTES, HD_WRITE));
+    LATEST(t, 1, HD_MISTAKE_HOST_RACE);
+    OK(hd_team_sync(t->team));
+    OK(hd_release(t->rt, data));
 }

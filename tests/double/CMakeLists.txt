@@ -69,8 +69,8 @@ endfunction()
 
 double_program(test_double_runtime OBJECTS_OF test_runtime)
 double_program(test_double_random OBJECTS_OF test_random_graphs heddle_random_graphs)
-double_program(test_double cases/failing_calls.c cases/launches.c cases/nccl_in_one_process.c cases/peers.c
-               cases/refusals.c cases/sticky.c ${runtime}/support/block_step.c)
+double_program(test_double cases/checked.c cases/failing_calls.c cases/launches.c cases/nccl_in_one_process.c
+               cases/peers.c cases/refusals.c cases/sticky.c ${runtime}/support/block_step.c)
 set(ranks ${PROJECT_SOURCE_DIR}/tests/mpi/runtimes)
 double_program(test_double_ranks cases/late_across_ranks.c cases/lending.c cases/nccl_across_ranks.c
                ${ranks}/cases/nccl.c ${runtime}/support/block_step.c ${runtime}/support/trial.c

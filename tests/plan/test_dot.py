@@ -37,8 +37,9 @@ class Reading(PlanTest):
 
     def test_record_labels_lose_their_markup(self) -> None:
         tasks = by_id(self.plan(r'''digraph { c [label="<x> {p|q}"]; node [shape=record]
-            a [label="<x> left|<y> right|{p|q}"]; b [shape=Mrecord, label="{ 1 \< 2 \| 3 }"]; d [label="<x>|"] }'''))
-        self.assertEqual([tasks[name]["name"] for name in "abcd"], ["left right p q", "1 < 2 | 3", "<x> {p|q}", "d"])
+            a [label="<x> left|<y> right|{p|q}"]; b [shape=Mrecord, label="{ 1 \< 2 \| 3 }"]; d [label="<x>|"]
+            e [label="{x<bridge>y\l|z\l}"] }'''))
+        self.assertEqual([tasks[name]["name"] for name in "abcde"], ["left right p q", "1 < 2 | 3", "<x> {p|q}", "d", "xy\nz"])
 
     def test_multi_edges_and_strict(self) -> None:
         self.assertEqual(self.edge_count("digraph { a -> b; a -> b; {a b} -> {c d} }"), 6)
