@@ -137,6 +137,18 @@ void hd_pipeline_destroy(hd_pipeline *self) {
     team_unlock(team);
 }
 
+void pipelines_stop(hd_runtime *rt) {
+    hd_pipeline *each;
+    LIST_FOREACH(each, &rt->pipelines, link) {
+        each->closed = true;
+        atomic_store(&each->group->cancelled, true);
+    }
+}
+
+void pipelines_destroy(hd_runtime *rt) {
+    while (!LIST_EMPTY(&rt->pipelines)) destroy(LIST_FIRST(&rt->pipelines));
+}
+
 hd_status hd_pipeline_close(hd_pipeline *self) {
     if (!self) return error_null("the pipeline");
     team_lock(self->rt->team);

@@ -63,15 +63,14 @@ void hd_destroy(hd_runtime *rt) {
     recordings_end_open(rt);
     ipc_stop(rt);
     while (!LIST_EMPTY(&rt->acquires)) acquire_close(LIST_FIRST(&rt->acquires));
-    team_unlock(team);
-    while (!LIST_EMPTY(&rt->pipelines)) hd_pipeline_destroy(LIST_FIRST(&rt->pipelines));
-    team_lock(team);
+    pipelines_stop(rt);
     /* Launches by hand may submit tasks, and tasks may launch. */
     errand why = {"hd_destroy", .is_patient = true};
     do {
         group_drain(rt, &why);
         why.is_local = true;
     } while (team_wait_idle(team));
+    pipelines_destroy(rt);
     if (rt->ranks) {
         team_unlock(team);
         ranks_destroy(rt);

@@ -219,6 +219,12 @@ bool acquire_is_held(const datum *data, bool writes);
 hd_status acquire_take(hd_runtime *rt, hd_data handle, bool on_stream, task **held);
 void acquire_close(task *held);
 
+/* ---- pipeline.c ---- */
+
+/* Closes and cancels them all. They are destroyed only when no body is left that could use one. */
+void pipelines_stop(hd_runtime *rt);
+void pipelines_destroy(hd_runtime *rt);
+
 /* ---- reduce.c ---- */
 
 /* Gives the task a private array in place of `target`. */

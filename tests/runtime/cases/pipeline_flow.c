@@ -239,3 +239,30 @@ TEST(statistics_agree_with_the_results) {
     assert_percentile(stats.latency_p90, 0.9, latencies);
     assert_percentile(stats.latency_p99, 0.99, latencies);
 }
+
+typedef struct late_pusher {
+    hd_runtime *rt;
+    hd_pipeline *pipeline;
+    hd_item item;
+    hd_stage stage;
+    hd_status pushed, created;
+} late_pusher;
+
+static int push_until_closed(const hd_call *call) {
+    late_pusher *const self = context_of(call);
+    while ((self->pushed = hd_pipeline_try_push(self->pipeline, &self->item)) <= HD_BUSY) sleep_us(100);
+    self->created = hd_pipeline_create(
+        self->rt, &(hd_pipeline_desc){.stages = &self->stage, .stage_count = 1}, &self->pipeline);
+    if (!self->created) self->created = hd_pipeline_try_push(self->pipeline, &self->item);
+    return 0;
+}
+
+TEST(bodies_may_use_pipelines_while_the_runtime_is_destroyed) {
+    use_new_runtime(t, (hd_config){.host_threads = 2});
+    late_pusher pusher = {t->rt, two_stages(t, DEPTH, NULL), item_of(0, (item_args){0}),
+                          adder("late", hd_on_host(), (stage_args){.add = 1}), .created = HD_BUSY};
+    submit_body(t, (hd_task_desc){.on = hd_on_host()}, push_until_closed, &pusher);
+    destroy_runtime(t);
+    assert_int_equal(pusher.pushed, HD_ERR_INVALID);
+    assert_int_equal(pusher.created, HD_OK);
+}
