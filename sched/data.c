@@ -231,16 +231,25 @@ static bool is_unused(const void *data) {
     return self->references - self->recorded_uses <= 2;
 }
 
+static hd_status wait_until_unused(hd_runtime *rt, datum *self) {
+    if (rt->ranks) return ranks_check_wait_for(self, HD_WRITE);
+    self->references++; /* this one and the handle's are all that may remain */
+    const hd_status status = runtime_wait(rt, &(errand){"hd_unwrap", .is_patient = true}, is_unused, self);
+    datum_drop(rt, self);
+    return status;
+}
+
 /* A wait that can end in HD_ERR_DEADLOCK comes first, while the handle is still good for another try. */
 static hd_status prepare_to_wait(hd_runtime *rt, datum *self) {
     hd_status status = call_forbid_wait(rt->team, "hd_unwrap without on_free");
     if (status || !runtime_caller_holds_acquire(rt)) return status;
     const hd_data handle = {self->slot.id};
-    views_switch(rt, self, NULL, NULL, true); /* which waits for the tasks on its parts */
-    if (rt->ranks) return ranks_check_wait_for(self, HD_WRITE);
-    self->references++; /* this one and the handle's are all that may remain */
-    status = runtime_wait(rt, &(errand){"hd_unwrap", .is_patient = true}, is_unused, self);
-    datum_drop(rt, self);
+    batches_close(rt);
+    for (size_t i = 0; !status && self->view && i < self->view->count; i++) {
+        status = wait_until_unused(rt, self->view->data[i]);
+        if (!status) status = datum_find(rt, handle, &self);
+    }
+    if (!status) status = wait_until_unused(rt, self);
     return status ? status : datum_find(rt, handle, &self);
 }
 

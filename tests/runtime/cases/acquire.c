@@ -161,3 +161,19 @@ TEST(an_unwrap_that_cannot_end_leaves_the_datum_wrapped) {
     OK(hd_unwrap(t->rt, x.data, NULL));
     WORDS_ARE(x.host, 3);
 }
+
+TEST(a_holder_may_discard_a_partitioned_datum) {
+    use_runtime(t, (hd_config){0});
+    const wrapped x = wrap_words(t, 1), held = wrap_words(t, 2);
+    const hd_part *const parts =
+        new_partition(t, x.data, (hd_partition_desc){.columns = {.parts = 2}})->parts;
+    const hd_unwrap_desc discard = {.discard = 1};
+    OK(hd_acquire(t->rt, hd_rw(held.data), NULL));
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(parts[0].data)}, .add = 1);
+    OK(hd_acquire(t->rt, hd_read(parts[1].data), NULL));
+    GIVES(HD_ERR_DEADLOCK, hd_unwrap(t->rt, x.data, &discard));
+    OK(hd_release(t->rt, parts[1].data));
+    OK(hd_unwrap(t->rt, x.data, &discard));
+    OK(hd_release(t->rt, held.data));
+    WORDS_ARE(x.host, 1);
+}
