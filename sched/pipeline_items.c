@@ -74,6 +74,7 @@ static task *stage_task(const hd_pipeline *self, const pipeline_stage *stage, ui
     }
     if (stage->state) made->uses.at[HD_STAGE_STATE].stays_valid = true;
     made->args = stage->desc.args;
+    made->args_bytes = stage->desc.args_bytes;
     made->cpu = stage->desc.cpu;
     made->cuda = stage->desc.cuda;
     made->scratch_bytes = stage->desc.scratch_bytes;

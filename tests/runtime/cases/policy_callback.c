@@ -2,6 +2,7 @@
 #include "block_step.h"
 #include "placing.h"
 #include "recorded.h"
+#include "stages.h"
 
 #include <limits.h>
 #include <math.h>
@@ -271,4 +272,13 @@ TEST(calls_come_one_at_a_time) {
     OK(hd_wait(t->rt));
     assert_int_equal(spy.calls, SUBMITTERS * TASKS_EACH);
     assert_int_equal(spy.overlaps, 0);
+}
+
+TEST(it_gets_the_arguments_of_a_stage) {
+    use_spy(t, 0);
+    const hd_stage stages[] = {adder("stage", (hd_place){0}, (stage_args){.add = 1})};
+    hd_pipeline *const pipeline = PIPELINE(t, stages);
+    push(pipeline, item_of(0, (item_args){0}));
+    pop(pipeline, 0);
+    assert_int_equal(spy.choice.args_bytes, stages[0].args_bytes);
 }
