@@ -1,6 +1,7 @@
 # What the subcommands share. It links the static library, so the command runs from wherever it is copied.
 add_library(heddle_cli_shared STATIC cli.c cli_json.c cli_memory.c cli_module.c cli_ranks.c cli_runtime.c
-                                     leftovers.c output_file.c paths.c npy/header.c npy/read.c npy/write.c)
+                                     leftovers.c output_file.c paths.c standard_output.c npy/header.c npy/read.c
+                                     npy/write.c)
 target_include_directories(heddle_cli_shared PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(heddle_cli_shared PUBLIC $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 target_link_libraries(heddle_cli_shared PUBLIC heddle::static Threads::Threads m ${CMAKE_DL_LIBS})

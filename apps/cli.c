@@ -180,7 +180,7 @@ static int check_trace(const cli_syntax *syntax, const cli_args *args) {
             return cli_usage_error(syntax->command, "--trace and --%s name the same file", each->name);
     }
     for (size_t i = 0; i < args->operand_count; i++)
-        if (lead_to_one_place(args->trace, args->operands[i]))
+        if (lead_to_one_place(args->trace, strcmp(args->operands[i], "-") ? args->operands[i] : "/dev/stdin"))
             return cli_error("%s: the trace would replace the input %s; give it another name", args->trace,
                              args->operands[i]);
     return CLI_OK;

@@ -42,7 +42,8 @@ int npy_read(npy_file *file, double *values);
 /* Accepts a file that is zeroed or closed. The shape stays. */
 void npy_close(npy_file *file);
 
-/* Call it before the work. It refuses an output that cannot be written or is one of the inputs. */
+/* Call it before the work. It refuses an output that cannot be written or is one of the inputs. If
+ * that is standard output, it takes that over. */
 int npy_prepare_output(const char *path, char *const *inputs, size_t input_count);
 /* The file appears whole or not at all. */
 int npy_write(const char *path, const npy_shape *shape, const double *values);

@@ -3,6 +3,7 @@
 #include "npy.h"
 #include "output_file.h"
 #include "paths.h"
+#include "standard_output.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 #include <unistd.h>
 
 enum { PREAMBLE_BYTES = 10, DATA_ALIGNMENT = 64 };
+
+static FILE *standard_output; /* once it is taken for the array */
 
 /* The static functions return 0 or an errno value. */
 static int write_stream(FILE *stream, const npy_shape *shape, const double *values) {
@@ -28,7 +31,8 @@ static int write_stream(FILE *stream, const npy_shape *shape, const double *valu
 
 /* A pipe or a device, such as /dev/null, must be written to and not replaced. */
 static int write_in_place(const char *path, const npy_shape *shape, const double *values) {
-    FILE *stream = fopen(path, "wbe");
+    FILE *stream = standard_output ? standard_output : fopen(path, "wbe");
+    standard_output = NULL;
     if (!stream) return errno_or_io();
     const int error = write_stream(stream, shape, values);
     return fclose(stream) == 0 || error ? error : errno_or_io();
@@ -50,6 +54,10 @@ static int report(const char *path, int error) {
 }
 
 int npy_prepare_output(const char *path, char *const *inputs, size_t input_count) {
+    if (is_standard_output(path)) {
+        standard_output = take_standard_output(inputs, input_count);
+        return standard_output ? CLI_OK : CLI_FAILED;
+    }
     struct stat output, input;
     if (stat(path, &output) != 0)
         return report(path, errno == ENOENT ? write_whole(path, NULL, NULL) : errno);
@@ -64,6 +72,6 @@ int npy_prepare_output(const char *path, char *const *inputs, size_t input_count
 
 int npy_write(const char *path, const npy_shape *shape, const double *values) {
     struct stat output;
-    const bool special = stat(path, &output) == 0 && !S_ISREG(output.st_mode);
+    const bool special = standard_output || (stat(path, &output) == 0 && !S_ISREG(output.st_mode));
     return report(path, (special ? write_in_place : write_whole)(path, shape, values));
 }

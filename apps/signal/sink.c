@@ -2,36 +2,15 @@
 
 #include "cli.h"
 #include "npy/npy.h"
-#include "paths.h"
+#include "standard_output.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static int cannot_write(const sample_sink *sink, int error) {
     return cli_error("%s: cannot write the samples: %s", sink->name,
                      error == EPIPE ? "the reader has closed the pipe" : strerror(error));
-}
-
-/* Also by another name, such as /dev/stdout. /dev/null can take both samples and results. */
-static bool is_standard_output(const char *path) {
-    struct stat named, standard;
-    return strcmp(path, "-") == 0 ||
-           (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-            is_same_file(&named, &standard) && (!S_ISCHR(named.st_mode) || isatty(STDOUT_FILENO)));
-}
-
-static int take_standard_output(sample_sink *sink, const char *input) {
-    sink->name = "standard output";
-    if (isatty(STDOUT_FILENO))
-        return cli_error("raw samples are not for a terminal: redirect standard output");
-    struct stat from, to;
-    if (input && stat(input, &from) == 0 && fstat(STDOUT_FILENO, &to) == 0 && is_same_file(&from, &to))
-        return cli_error("standard output is the input %s", input);
-    const int file = dup(STDOUT_FILENO);
-    sink->stream = file < 0 ? NULL : fdopen(file, "wb");
-    return sink->stream && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 ? CLI_OK : cannot_write(sink, errno);
 }
 
 static int begin_whole_file(sample_sink *sink) {
@@ -44,7 +23,11 @@ static int begin_whole_file(sample_sink *sink) {
 
 int sink_open(sample_sink *sink, const char *path, char *input) {
     *sink = (sample_sink){.name = path};
-    if (is_standard_output(path)) return take_standard_output(sink, input);
+    if (is_standard_output(path)) {
+        sink->name = "standard output";
+        sink->stream = take_standard_output(&input, input != NULL);
+        return sink->stream ? CLI_OK : CLI_FAILED;
+    }
     if (npy_prepare_output(path, &input, input != NULL)) return CLI_FAILED;
     struct stat found;
     if (stat(path, &found) != 0 || S_ISREG(found.st_mode)) return begin_whole_file(sink);

@@ -73,12 +73,26 @@ static int fill(sample_source *source, unsigned char *bytes, size_t capacity, si
     return 0;
 }
 
+/* As samples, a header would spoil the results with enormous values. */
+static int check_raw(const sample_source *source, const char *start, size_t bytes) {
+    if (bytes >= 6 && memcmp(start, "\x93NUMPY", 6) == 0)
+        return cli_error(
+            "%s: this is a .npy file, not raw float32; write it with array.astype('<f4').tofile(name)",
+            source->name);
+    if (bytes >= 12 && memcmp(start, "RIFF", 4) == 0 && memcmp(start + 8, "WAVE", 4) == 0)
+        return cli_error(
+            "%s: this is a WAV file, not raw float32; convert it, as with ffmpeg -i IN -ac 1 -f f32le OUT",
+            source->name);
+    return CLI_OK;
+}
+
 int source_read(sample_source *source, float *samples, size_t capacity, size_t *count) {
     if (source->name) {
         size_t filled = source->partial_bytes;
         memcpy(samples, source->partial, filled);
         const int error = fill(source, (unsigned char *)samples, capacity * sizeof *samples, &filled);
         if (error) return cannot_read(source, error);
+        if (!source->delivered && check_raw(source, (const char *)samples, filled)) return CLI_FAILED;
         *count = filled / sizeof *samples;
         source->partial_bytes = filled % sizeof *samples;
         memcpy(source->partial, samples + *count, source->partial_bytes);

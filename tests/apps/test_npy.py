@@ -40,6 +40,16 @@ class Npy(CommandTest):
         self.copy(0, self.source, self.result)
         np.testing.assert_array_equal(np.load(self.result), expected.astype(np.float64))
 
+    def test_standard_output_gets_the_array_alone(self) -> None:
+        self.source.write_bytes(saved(np.eye(3)))
+        for name in ("-", "/dev/stdout"):
+            self.result.write_bytes(b"earlier")
+            with open(self.result, "ab") as appending:
+                self.assertIn("3 x 3", self.copy(0, self.source, name, stdout=appending, cwd=self.root))
+            self.assertEqual(self.result.read_bytes(), b"earlier" + saved(np.eye(3)))
+            with open(self.source, "ab") as appending:
+                self.assertIn("is the input", self.copy(1, self.source, name, stdout=appending, cwd=self.root))
+
     def test_every_type_in_both_byte_orders(self) -> None:
         for code in "?bBhHiIqQefdg":
             if code in "efdg":

@@ -106,6 +106,16 @@ class Ends(StreamingTest):
             self.assertEqual((result.stdout, sorted(os.listdir(self.inputs))), ("", ["cut.f32", "out.f32"]))
             self.assertEqual((self.inputs / "out.f32").read_bytes(), b"old")
 
+    def test_files_with_a_header_are_refused(self) -> None:
+        np.save(self.inputs / "s.npy", np.ones(100, np.float32))
+        self.add({"s.wav": b"RIFF\x24\1\0\0WAVEfmt " + bytes(284), "out.f32": b"old"})
+        for name, kind in [("s.npy", "tofile"), ("s.wav", "WAV")]:
+            with subprocess.Popen(["cat", self.inputs / name], stdout=subprocess.PIPE) as cat:
+                for source in (self.inputs / name, "-"):
+                    result = self.expect(1, *SIGNAL, source, "-o", self.inputs / "out.f32", stdin=cat.stdout)
+                    self.assertIn(kind, result.stderr)
+        self.assertEqual((self.inputs / "out.f32").read_bytes(), b"old")
+
     def test_a_closed_pipe_ends_an_endless_stream(self) -> None:
         child = self.start("--size", 1 << 60, "--chunk", 4096, "-o", "-")
         child.stdout.read(100)
@@ -131,6 +141,9 @@ class Ends(StreamingTest):
             self.assertIn("would replace the input", self.expect(1, *SIGNAL, "-", "-o", path, stdin=reading).stderr)
             self.assertIn("is the input", self.expect(1, *SIGNAL, path, "-o", "-", stdout=appending).stderr)
         self.assertEqual(path.read_bytes(), bytes(40))
+        with open(path.rename(self.inputs / "in.json"), "rb") as reading:
+            result = self.expect(1, *SIGNAL, "-", "--trace", self.inputs / "in.json", stdin=reading)
+            self.assertIn("would replace the input", result.stderr)
 
     def test_mistakes(self) -> None:
         for words, phrase in {"absent": "absent: cannot read", "in": "Is a directory", "-o in": "Is a directory",
