@@ -172,15 +172,20 @@ static int set_option(const char *command, const cli_option *option, const char 
     return CLI_PROCEED;
 }
 
+static const char *path_of(const char *name, const char *standard) {
+    return strcmp(name, "-") ? name : standard;
+}
+
 static int check_trace(const cli_syntax *syntax, const cli_args *args) {
     if (hd_trace_write(NULL, args->trace)) return cli_usage_error(syntax->command, "%s", hd_last_error());
     for (size_t i = 0; i < syntax->option_count; i++) {
         const cli_option *each = &syntax->options[i];
-        if (each->is_output && *each->text && lead_to_one_place(args->trace, *each->text))
+        if (each->is_output && *each->text &&
+            lead_to_one_place(args->trace, path_of(*each->text, "/dev/stdout")))
             return cli_usage_error(syntax->command, "--trace and --%s name the same file", each->name);
     }
     for (size_t i = 0; i < args->operand_count; i++)
-        if (lead_to_one_place(args->trace, strcmp(args->operands[i], "-") ? args->operands[i] : "/dev/stdin"))
+        if (lead_to_one_place(args->trace, path_of(args->operands[i], "/dev/stdin")))
             return cli_error("%s: the trace would replace the input %s; give it another name", args->trace,
                              args->operands[i]);
     return CLI_OK;

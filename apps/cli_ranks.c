@@ -12,6 +12,7 @@
 
 static struct {
     int rank, count;
+    bool is_launched;
     const mpi_module *mpi; /* once it has been started */
     int failure;           /* the exit code, once the ranks know that one has failed */
     char held_error[2048];
@@ -21,6 +22,7 @@ static struct {
 
 int cli_rank(void) { return ranks.rank; }
 int cli_rank_count(void) { return ranks.count; }
+bool cli_is_launched(void) { return ranks.is_launched; }
 
 static bool read_variable(const char *name, size_t *number) {
     const char *text = getenv(name);
@@ -41,6 +43,7 @@ static void find_launcher(void) {
         if (rank >= count || (launchers[i].unless && getenv(launchers[i].unless))) continue;
         ranks.count = (int)count;
         ranks.rank = (int)rank;
+        ranks.is_launched = true;
         return;
     }
 }

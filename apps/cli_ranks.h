@@ -19,6 +19,8 @@ int cli_ranks_end(int code);
 
 int cli_rank(void);
 int cli_rank_count(void);
+/* By mpirun or the like, if only as one rank. */
+bool cli_is_launched(void);
 
 /* Gives the exit code of the lowest rank that has failed, or CLI_OK. Every rank calls it, but that one which
  * has failed before there is a runtime may return from its command instead. The first call starts MPI, and so

@@ -1,9 +1,11 @@
 #include "standard_output.h"
 
 #include "cli.h"
+#include "cli_ranks.h"
 #include "paths.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,7 +22,8 @@ bool is_standard_output(const char *path) {
 }
 
 static int check(char *const *inputs, size_t input_count) {
-    if (isatty(STDOUT_FILENO))
+    /* Open MPI gives each rank a terminal, wherever its own output goes. */
+    if (isatty(STDOUT_FILENO) && !cli_is_launched())
         return cli_error("binary results are not for a terminal: redirect standard output");
     struct stat named;
     for (size_t i = 0; i < input_count; i++)
@@ -30,7 +33,7 @@ static int check(char *const *inputs, size_t input_count) {
 
 FILE *take_standard_output(char *const *inputs, size_t input_count) {
     if (check(inputs, input_count)) return NULL;
-    const int file = dup(STDOUT_FILENO);
+    const int file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); /* stderr may be closed */
     FILE *const stream = file < 0 ? NULL : fdopen(file, "wb");
     if (stream && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) return stream;
     cli_error("cannot write to standard output: %s", strerror(errno));

@@ -5,6 +5,7 @@
 #include "image/codec.h"
 #include "npy/npy.h"
 #include "shares.h"
+#include "standard_output.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +51,7 @@ static int prepare_output(tasks_job *job) {
     }
     if (!job->output) job->output = "mandelbrot.png";
     struct stat found;
-    if (strcmp(job->output, "-") == 0 || (stat(job->output, &found) == 0 && !S_ISREG(found.st_mode)))
+    if (is_standard_output(job->output) || (stat(job->output, &found) == 0 && !S_ISREG(found.st_mode)))
         return cli_error("%s: the picture must go to a regular file; --no-output writes none", job->output);
     return npy_prepare_output(job->output, NULL, 0);
 }

@@ -50,6 +50,13 @@ class Npy(CommandTest):
             with open(self.source, "ab") as appending:
                 self.assertIn("is the input", self.copy(1, self.source, name, stdout=appending, cwd=self.root))
 
+    def test_nothing_else_shares_standard_output(self) -> None:
+        words = ["run", "jacobi", "--size", 4, "--devices", "host:1", "-o", "-"]
+        with open(self.root / "t.json", "wb") as output:
+            self.assertIn("same file", self.expect(2, *words, "--trace", output.name, stdout=output).stderr)
+            self.expect(1, *words, stdout=output, preexec_fn=lambda: os.close(2))
+        self.assertEqual((self.root / "t.json").read_bytes(), b"")
+
     def test_every_type_in_both_byte_orders(self) -> None:
         for code in "?bBhHiIqQefdg":
             if code in "efdg":

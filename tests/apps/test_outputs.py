@@ -248,6 +248,13 @@ class Outputs(OutputTest):
 
 
 class Ranks(OutputTest):
+    def test_an_array_on_standard_output(self) -> None:
+        words = [HEDDLE, "run", "jacobi", "--size", "40", "--devices", "host:1", "-o", "-"]
+        alone, across = (subprocess.run([*launcher, *words], env=environment(), capture_output=True, timeout=200, check=True)
+                         for launcher in ([], [os.environ["HEDDLE_MPIEXEC"], "-n", "2"]))
+        self.assertEqual(alone.stdout[:6], b"\x93NUMPY")
+        self.assertEqual(across.stdout, alone.stdout)
+
     def test_a_signal_or_a_failed_write_on_two_ranks(self) -> None:
         # MPI's own files are subject to the limit too, unless the ranks meet by TCP.
         ways = [(self.settings(signal.SIGTERM, **NAMED), ""), (self.settings(), "trap '' XFSZ; ulimit -f 1;")]

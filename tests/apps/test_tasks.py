@@ -84,6 +84,8 @@ class Pictures(StreamingTest):
         os.mkfifo(self.root / "pipe")
         for name, phrase in {"pipe": "regular file", "in": "regular file", "absent/a.png": "No such file"}.items():
             self.assertIn(phrase, self.expect(1, *SMALL, "-o", self.root / name).stderr)
+        with open(self.root / "redirected.png", "wb") as output:
+            self.assertIn("regular file", self.expect(1, *SMALL, "-o", "/dev/stdout", stdout=output).stderr)
         self.add({"old.png": b"old"})
         result = self.expect(1, *SMALL, "-o", self.inputs / "old.png",
                              preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
