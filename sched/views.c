@@ -38,23 +38,25 @@ static failure *lost_source(const task *self) {
     return NULL;
 }
 
-/* On a device that has or wants the values, if both views fit there; else at home. */
+/* On a device that has or wants the values, if both views fit there; else at home. Values that are all at
+ * home stay there, as the caller's memory may be read-only. */
 static void place_switch(task *self) {
     const view_switch *const how = switch_of(self);
     const datum *const whole = self->uses.at[0].data;
     uint64_t holders = 0;
-    bool has_values = false;
+    bool has_values = false, are_at_home = true;
     for (size_t i = 0; i < self->uses.count; i++) {
         if (!is_source(self, i)) continue;
         has_values |= datum_has_replica(self->uses.at[i].data);
+        are_at_home &= self->uses.at[i].data->home_is_valid;
         if (!holders) holders = self->uses.at[i].data->on_devices;
     }
     const bool moves_values = how->keep_values && has_values && !lost_source(self);
     const int holder = holders ? __builtin_ctzll(holders) : HD_HOST;
-    self->site = how->to_parts                  ? (whole->home_is_valid || how->via_home ? HD_HOST : holder)
+    self->site = how->to_parts                  ? (how->via_home ? HD_HOST : holder)
                  : how->wanted_on == ANY_DEVICE ? holder
                                                 : how->wanted_on;
-    if (self->site == HD_HOST || whole->memory) self->site = datum_home_device(whole);
+    if (self->site == HD_HOST || whole->memory || are_at_home) self->site = datum_home_device(whole);
     set_uses(self, moves_values);
     if (working_set_fit(self, self->site) == FITS) return;
     self->site = datum_home_device(whole);

@@ -311,3 +311,13 @@ TEST(a_bad_descriptor_is_refused) {
     GIVES(HD_ERR_STALE, hd_partition_create(t->rt, whole, &halves, &partition));
     assert_null(partition);
 }
+
+TEST(memory_that_is_only_read_is_never_written_back) {
+    use_new_runtime(t, (hd_config){0});
+    const matrix whole = numbered(t, ROWS, COLUMNS);
+    const hd_partition *halved = new_partition(t, whole.data, halves);
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(halved->parts[0].data)});
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(whole.data)});
+    OK(hd_unwrap(t->rt, whole.data, NULL));
+    assert_int_equal(counters(t, HD_ALL_DEVICES).bytes_to_host, 0);
+}
