@@ -226,16 +226,32 @@ static hd_status datum_enter(hd_runtime *rt, hd_data handle, datum **found) {
     return status;
 }
 
-static bool is_unused(const void *data) {
-    const datum *const self = data;
-    return self->references - self->recorded_uses <= 2;
-}
+/* Besides its handle and recordings. */
+static size_t users_of(const datum *self) { return self->references - self->recorded_uses - self->slot.open; }
+
+static bool is_unused(const void *data) { return users_of(data) <= 1; /* the waiter */ }
 
 static hd_status wait_until_unused(hd_runtime *rt, datum *self) {
-    if (rt->ranks) return ranks_check_wait_for(self, HD_WRITE);
-    self->references++; /* this one and the handle's are all that may remain */
+    self->references++;
     const hd_status status = runtime_wait(rt, &(errand){"hd_unwrap", .is_patient = true}, is_unused, self);
     datum_drop(rt, self);
+    return status;
+}
+
+/* The datum or a part that has its values, if tasks are left on it. The last part is apt to be used longest.
+ */
+static datum *still_in_use(hd_runtime *rt, datum *whole) {
+    batches_close(rt);
+    for (size_t i = whole->view ? whole->view->count : 0; i-- > 0;)
+        if (users_of(whole->view->data[i])) return whole->view->data[i];
+    return users_of(whole) ? whole : NULL;
+}
+
+static hd_status check_wait_across_ranks(hd_runtime *rt, const datum *whole) {
+    batches_close(rt);
+    hd_status status = ranks_check_wait_for(whole, HD_WRITE);
+    for (size_t i = 0; !status && whole->view && i < whole->view->count; i++)
+        status = ranks_check_wait_for(whole->view->data[i], HD_WRITE);
     return status;
 }
 
@@ -243,14 +259,13 @@ static hd_status wait_until_unused(hd_runtime *rt, datum *self) {
 static hd_status prepare_to_wait(hd_runtime *rt, datum *self) {
     hd_status status = call_forbid_wait(rt->team, "hd_unwrap without on_free");
     if (status || !runtime_caller_holds_acquire(rt)) return status;
+    if (rt->ranks) return check_wait_across_ranks(rt, self);
     const hd_data handle = {self->slot.id};
-    batches_close(rt);
-    for (size_t i = 0; !status && self->view && i < self->view->count; i++) {
-        status = wait_until_unused(rt, self->view->data[i]);
+    for (datum *busy; !status && (busy = still_in_use(rt, self));) {
+        status = wait_until_unused(rt, busy);
         if (!status) status = datum_find(rt, handle, &self);
     }
-    if (!status) status = wait_until_unused(rt, self);
-    return status ? status : datum_find(rt, handle, &self);
+    return status;
 }
 
 static hd_status unwrap(hd_runtime *rt, datum *self, const hd_unwrap_desc *desc) {

@@ -177,3 +177,33 @@ TEST(a_holder_may_discard_a_partitioned_datum) {
     OK(hd_release(t->rt, held.data));
     WORDS_ARE(x.host, 1);
 }
+
+typedef struct parent {
+    hd_runtime *rt;
+    hd_task_desc child;
+} parent;
+
+static int submit_child_late(const hd_call *call) {
+    const parent *const self = context_of(call);
+    sleep_us(SLOW_US);
+    return (int)hd_submit(self->rt, &self->child, NULL);
+}
+
+TEST(an_unwrap_sees_a_task_that_a_body_adds_on_another_part) {
+    use_runtime(t, (hd_config){0});
+    const wrapped x = wrap_words(t, 1), held = wrap_words(t, 2);
+    const hd_part *const parts =
+        new_partition(t, x.data, (hd_partition_desc){.columns = {.parts = 2}})->parts;
+    const step idle = {.uses = {hd_read(held.data)}};
+    for (size_t own = 0; own < 2; own++) {
+        parent adder = {t->rt, describe(&idle)};
+        adder.child.uses[1] = hd_read(parts[1 - own].data);
+        OK(hd_acquire(t->rt, hd_rw(held.data), NULL));
+        submit_body(t, (hd_task_desc){.on = hd_on_host(), .uses = {hd_read(parts[own].data)}},
+                    submit_child_late, &adder);
+        GIVES(HD_ERR_DEADLOCK, hd_unwrap(t->rt, x.data, NULL));
+        OK(hd_release(t->rt, held.data));
+        OK(hd_wait(t->rt));
+    }
+    OK(hd_unwrap(t->rt, x.data, NULL));
+}
