@@ -31,11 +31,7 @@ static bool awaits_write_back(const datum *data) {
     return is_owed && !data->home_is_valid && !data->lost;
 }
 
-/* Only the view that has the values speaks for the memory. */
-static const char *closed_to_host(const datum *data, bool writes) {
-    if ((data->part_of ? data->whole->view != data->part_of : data->view != NULL) || !data->slot.open ||
-        data->is_shared || acquire_is_held(data, writes))
-        return NULL;
+static const char *claim_of_tasks(const datum *data, bool writes) {
     if (is_used_up_to_writer(data, HD_WRITE) || data->written_in_batches)
         return "A task that writes it has not been waited for";
     if (awaits_write_back(data)) return "Its current values are on a device, and have not been written back";
@@ -44,6 +40,26 @@ static const char *closed_to_host(const datum *data, bool writes) {
     return writes && is_needed
                ? "Tasks have yet to read it, or devices keep copies that would not see the change"
                : NULL;
+}
+
+static bool another_view_is_held(const datum *data) {
+    const datum *const whole = data->part_of ? data->whole : data;
+    const task *each;
+    LIST_FOREACH(each, &data->rt->acquires, acquire_link) {
+        datum *const held = each->uses.at[0].data;
+        if (each->state == TASK_HELD && datum_whole(held) == whole && held->part_of != data->part_of)
+            return true;
+    }
+    return false;
+}
+
+/* Only the view that has the values speaks for the memory, and it gets them only once others are released. */
+static const char *closed_to_host(const datum *data, bool writes) {
+    if ((data->part_of ? data->whole->view != data->part_of : data->view != NULL) || !data->slot.open ||
+        data->is_shared || acquire_is_held(data, writes))
+        return NULL;
+    const char *const why = claim_of_tasks(data, writes);
+    return why && !another_view_is_held(data) ? why : NULL;
 }
 
 void replica_describe(const datum *data, buffer *replica) {

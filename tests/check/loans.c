@@ -46,6 +46,22 @@ TEST(wrapped_memory_stays_current_through_a_change_of_view) {
     SILENT(t);
 }
 
+TEST(a_held_view_stays_open_while_a_task_on_another_waits) {
+    use_checker(t);
+    void *const memory = host_memory(BYTES);
+    const hd_data whole = wrap_named(t, "field", memory, BYTES);
+    const hd_data views[] = {
+        whole, new_partition(t, whole, (hd_partition_desc){.columns = {.parts = 2}})->parts[0].data};
+    for (size_t held = 0; held < COUNT(views); held++) {
+        OK(hd_acquire(t->rt, hd_rw(views[held]), NULL));
+        SUBMIT(t, .uses = {hd_rw(views[1 - held])});
+        OK(hd_host_touch(t->team, memory, 4, HD_RW));
+        OK(hd_release(t->rt, views[held]));
+        OK(hd_wait(t->rt));
+    }
+    SILENT(t);
+}
+
 TEST(a_barrier_neither_uses_memory_nor_hides_those_that_do) {
     enum { IDLE, READ, WRITTEN, DATA };
     use_checker(t);
