@@ -4,7 +4,7 @@
  * one by one in that order.
  *
  * heddle/base.h has the rules of all calls, and says what Waits and Submits mean. A wait that only the
- * caller's own hd_release could end gives HD_ERR_DEADLOCK, once all other work has come to a standstill. */
+ * caller's own hd_release could end gives HD_ERR_DEADLOCK, at the latest when all other work stands still. */
 #ifndef HEDDLE_HEDDLE_H
 #define HEDDLE_HEDDLE_H
 
