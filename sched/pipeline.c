@@ -146,7 +146,10 @@ void pipelines_stop(hd_runtime *rt) {
 }
 
 void pipelines_destroy(hd_runtime *rt) {
-    while (!LIST_EMPTY(&rt->pipelines)) destroy(LIST_FIRST(&rt->pipelines));
+    for (hd_pipeline *each = LIST_FIRST(&rt->pipelines), *next; each; each = next) {
+        next = LIST_NEXT(each, link);
+        destroy(each);
+    }
 }
 
 hd_status hd_pipeline_close(hd_pipeline *self) {

@@ -120,11 +120,12 @@ typedef struct meeting {
 static void add_meeting(const shadow_access *access, meeting found) {
     observer *const all = access->team->observer;
     if (!found.earlier || found.earlier == access->by) return;
-    meeting *const open =
-        found.earlier->met_at < all->meetings.count ? &all->meetings.at[found.earlier->met_at] : NULL;
-    if (open && open->earlier == found.earlier && open->wrote == found.wrote && open->end == found.begin) {
-        open->end = found.end;
-        return;
+    if (found.earlier->met_at < all->meetings.count) {
+        meeting *const open = &all->meetings.at[found.earlier->met_at];
+        if (open->earlier == found.earlier && open->wrote == found.wrote && open->end == found.begin) {
+            open->end = found.end;
+            return;
+        }
     }
     found.earlier->met_at = all->meetings.count;
     if (!vec_push(&all->meetings, found)) team_fault_no_memory(access->team);
