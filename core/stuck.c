@@ -46,10 +46,12 @@ point oldest_in_flight(const hd_team *team) {
 
 const op *blocker_of(const op *work) {
     const op *oldest = NULL;
-    for (const point *when = work->waits.at; when < work->waits.at + work->waits.count; when++)
-        if (point_pending(*when) && when->line != work->point.line &&
-            (!oldest || when->source->bind_order < oldest->bind_order))
-            oldest = when->source;
+    for (size_t i = 0; i < work->waits.count; i++) {
+        const point when = work->waits.at[i];
+        if (point_pending(when) && when.line != work->point.line &&
+            (!oldest || when.source->bind_order < oldest->bind_order))
+            oldest = when.source;
+    }
     if (!oldest && work->point.line->stream) oldest = oldest_on(work->team, work->point.line);
     return oldest == work ? NULL : oldest;
 }
