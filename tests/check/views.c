@@ -32,8 +32,8 @@ TEST(a_release_with_work_pending) {
         use_checker(t);
         const hd_data data = own_datum(t, KINDS[i]);
         void *const memory = acquire(t, hd_rw(data));
-        const int use = AT(hd_stream_launch(t->team, named_stream(t, 0, "mine"),
-                                            DECLARES("pending", {memory, 8, HD_WRITE})));
+        const hd_stream stream = named_stream(t, 0, "mine");
+        const int use = AT(hd_stream_launch(t->team, stream, DECLARES("pending", {memory, 8, HD_WRITE})));
         const int release = AT(hd_release(t->rt, data));
         const char *const text = LATEST(t, 1, HD_MISTAKE_EARLY_FREE);
         SAYS(text, "bytes 0 to 7 of 'own'", "'pending'", "hd_release", "wait for stream 'mine'");
