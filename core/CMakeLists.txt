@@ -10,6 +10,7 @@ add_library(
   error.c
   heap.c
   host_backend.c
+  host_blocks.c
   host_streams.c
   ipc_counter.c
   ipc_memory.c

@@ -28,11 +28,12 @@ block *memory_block_at(const hd_team *team, const void *memory) {
     return below && (uintptr_t)memory - (uintptr_t)below->buffer.ptr < below->buffer.bytes ? below : NULL;
 }
 
-static hd_status locate_foreign(const hd_team *team, const void *memory, buffer *described) {
+static hd_status locate_foreign(hd_team *team, const void *memory, buffer *described) {
     int gpu = 0;
     device *const asked = team->pinner;
-    const memory_kind kind =
-        asked->backend->is_cuda ? asked->backend->locate(asked, memory, &gpu) : MEMORY_PAGEABLE;
+    memory_kind kind = host_blocks_locate(&team->host_blocks, memory);
+    if (kind == MEMORY_PAGEABLE && asked->backend->is_cuda)
+        kind = asked->backend->locate(asked, memory, &gpu);
     described->device = HD_HOST;
     described->pageable = kind == MEMORY_PAGEABLE;
     if (kind == MEMORY_MANAGED) described->kind = HD_MEMORY_MANAGED;
@@ -43,7 +44,7 @@ static hd_status locate_foreign(const hd_team *team, const void *memory, buffer 
                      gpu);
 }
 
-hd_status memory_locate(const hd_team *team, const void *memory, size_t bytes, buffer *described) {
+hd_status memory_locate(hd_team *team, const void *memory, size_t bytes, buffer *described) {
     /* Copies take their source without const, but only read it. */
     *described = (buffer){.ptr = (char *)memory, .bytes = bytes, .stamp.length = bytes};
     const block *const known = memory_block_at(team, memory);
@@ -178,8 +179,7 @@ static op *closing_op(const user_stream *target, op_kind kind, const transfer *r
     return work;
 }
 
-static hd_status locate_copy(const hd_team *team, void *to, const void *from, size_t bytes,
-                             transfer *ranges) {
+static hd_status locate_copy(hd_team *team, void *to, const void *from, size_t bytes, transfer *ranges) {
     if (!to || !from) return error_null("an end of the copy");
     const uintptr_t a = (uintptr_t)to, b = (uintptr_t)from;
     hd_status status = memory_locate(team, to, bytes, &ranges->to);

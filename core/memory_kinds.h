@@ -6,7 +6,7 @@
 
 /* Fills in where memory that the user names lies; it is an error to overrun a known block. Mapped and managed
  * memory lie on HD_HOST and are not pageable; only managed memory has a `kind`. */
-hd_status memory_locate(const hd_team *team, const void *memory, size_t bytes, buffer *described);
+hd_status memory_locate(hd_team *team, const void *memory, size_t bytes, buffer *described);
 
 /* The allocation by hand that holds the address, or NULL. */
 block *memory_block_at(const hd_team *team, const void *memory);

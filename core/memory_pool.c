@@ -48,8 +48,9 @@ static runner service_runner(const memory_pool *pool) {
 }
 
 static void release_memory(const block *target) {
-    const hd_team *const team = target->pool->team;
+    hd_team *const team = target->pool->team;
     if (!target->buffer.ptr) return;
+    if (target->pool->device == HD_HOST) host_blocks_remove(&team->host_blocks, target);
     if (team->is_dry)
         munmap(target->buffer.ptr, target->buffer.bytes);
     else if (target->pool->kind == HD_MEMORY_MANAGED)
@@ -109,20 +110,29 @@ static const char *allocate_blank(device *source, size_t bytes, void **memory) {
     return NULL;
 }
 
-static void run_allocate(op *work, void *cuda_stream) {
-    (void)cuda_stream;
-    block *const target = work->owner;
+static const char *allocate_memory(block *target) {
     const memory_pool *const pool = target->pool;
     const bool pinned = pool->device == HD_HOST;
     device *const source = pinned ? pool->team->pinner : pool->team->devices[pool->device];
     void *memory = NULL;
-    pthread_rwlock_rdlock(&work->team->memory_calls);
     const char *const error = (pool->team->is_dry                ? allocate_blank
                                : pool->kind == HD_MEMORY_MANAGED ? source->backend->allocate_managed
                                : pinned                          ? source->backend->allocate_pinned
                                         : source->backend->allocate)(source, target->buffer.bytes, &memory);
-    pthread_rwlock_unlock(&work->team->memory_calls);
     target->buffer.ptr = memory;
+    if (error || !pinned || host_blocks_add(&pool->team->host_blocks, target)) return error;
+    release_memory(target);
+    target->buffer.ptr = NULL;
+    return "out of memory";
+}
+
+static void run_allocate(op *work, void *cuda_stream) {
+    (void)cuda_stream;
+    block *const target = work->owner;
+    const memory_pool *const pool = target->pool;
+    pthread_rwlock_rdlock(&work->team->memory_calls);
+    const char *const error = allocate_memory(target);
+    pthread_rwlock_unlock(&work->team->memory_calls);
     if (!error) return;
     target->buffer.unallocated =
         failure_new(HD_ERR_MEMORY, "cannot allocate %zu bytes of memory on %s: %s", target->buffer.bytes,

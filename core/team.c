@@ -75,6 +75,7 @@ static void init_team(hd_team *team, const hd_config *config) {
     pthread_mutexattr_settype(&spinning, PTHREAD_MUTEX_ADAPTIVE_NP);
     pthread_mutex_init(&team->lock, &spinning);
     pthread_rwlock_init(&team->memory_calls, NULL);
+    pthread_mutex_init(&team->host_blocks.lock, NULL);
     pthread_mutexattr_destroy(&spinning);
     thread_pool_init(&team->task_pool, team, "host");
     thread_pool_init(&team->copy_pool, team, "copy");
@@ -180,6 +181,7 @@ void hd_team_destroy(hd_team *team) {
     failure_drop(team_faulted(team));
     pthread_mutex_destroy(&team->lock);
     pthread_rwlock_destroy(&team->memory_calls);
+    pthread_mutex_destroy(&team->host_blocks.lock);
     free(team);
 }
 

@@ -3,6 +3,7 @@
 #define HEDDLE_TEAM_H
 
 #include "backend.h"
+#include "host_blocks.h"
 #include "memory_pool.h"
 #include "slots.h"
 #include "thread_pool.h"
@@ -127,6 +128,7 @@ struct hd_team {
     VEC(timeline *) single_timelines;
 
     memory_pool host_memory, managed_memory;
+    host_blocks host_blocks;
     hd_counters host_counters;
     uint64_t tasks_submitted;
 

@@ -50,7 +50,7 @@ static hd_status choose_owner(const hd_team *team, const hd_data_desc *desc, buf
     return HD_OK;
 }
 
-static hd_status locate_wrapped(const hd_team *team, hd_data_desc *desc, buffer *memory) {
+static hd_status locate_wrapped(hd_team *team, hd_data_desc *desc, buffer *memory) {
     hd_status status = memory_locate(team, desc->host, desc->bytes, memory);
     if (!status) status = choose_owner(team, desc, memory);
     if (status) return error_set(status, "'%s': %s", desc->name, hd_last_error());

@@ -46,8 +46,7 @@ static void check_reach(const shadow_access *access, const buffer *memory) {
     if (by->role == NOTE_OF_HOST) {
         if (memory->device != HD_HOST) report_unreachable(access, memory->device);
     } else if (by->kind == HD_OP_BODY && memory->pageable) {
-        /* Only CUDA knows the pools' memory by its address. */
-        if (!lent_has_view_at(&team->observer->lent, access->begin)) report_pageable(*access, memory->ptr);
+        report_pageable(*access, memory->ptr);
     } else if (by->kind == HD_OP_BODY && memory->device != HD_HOST && memory->device != by->device &&
                !(team->observer->peers_enabled[by->device] & device_bit(memory->device))) {
         /* Memory from elsewhere is known only by its GPU, of which the launch may have a slice. */
