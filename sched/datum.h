@@ -107,7 +107,7 @@ static inline size_t datum_row_bytes(const datum *self) {
     return self->shape.columns * self->shape.element_bytes;
 }
 static inline bool datum_has_gaps(const datum *self) { return self->shape.pitch > datum_row_bytes(self); }
-static inline datum *datum_whole(datum *self) { return self->part_of ? self->whole : self; }
+static inline datum *datum_whole(const datum *self) { return self->part_of ? self->whole : (datum *)self; }
 static inline bool data_overlap(const datum *a, const datum *b) {
     return a == b || (a->part_of && a->whole == b) || (b->part_of && b->whole == a);
 }

@@ -8,13 +8,20 @@ static bool has_work_left(task_ref ref) { return task_if_unfinished(ref) && ref.
 
 static bool writes_back(const task *self) { return self && self->kind == TASK_FLUSH && !self->is_hint; }
 
-/* A barrier changes no byte, but as a writer to the graph it makes the datum forget earlier users. */
+/* A task on another view has been submitted since this one was last used. */
+static bool is_being_left(const datum *data) { return datum_whole(data)->view != data->part_of; }
+
+static bool changes_no_byte(const task *self, const datum *data) {
+    return step_is_barrier(self) || (self->is_switch && is_being_left(data));
+}
+
+/* A step that changes no byte is still a writer to the graph, and makes the datum forget earlier users. */
 static bool is_used_up_to_writer(const datum *data, uint32_t modes) {
     if (!has_work_left(data->writer)) return false;
-    if (!step_is_barrier(data->writer.task)) return true;
+    if (!changes_no_byte(data->writer.task, data)) return true;
     for (const task *each = TAILQ_FIRST(&data->rt->by_age); each != data->writer.task;
          each = TAILQ_NEXT(each, age_link)) {
-        if (each->kind == TASK_ACQUIRE || step_is_barrier(each)) continue;
+        if (each->kind == TASK_ACQUIRE || changes_no_byte(each, data)) continue;
         const bool fills_home = writes_back(each) && !data->home_is_valid;
         for (size_t i = 0; i < each->uses.count; i++)
             if (each->uses.at[i].data == data && (fills_home || each->uses.at[i].own_mode & modes))
@@ -25,7 +32,8 @@ static bool is_used_up_to_writer(const datum *data, uint32_t modes) {
 
 /* A change of view may leave the home without a replica, though the values in it are current. */
 static bool awaits_write_back(const datum *data) {
-    bool is_owed = !LIST_EMPTY(&data->debts);
+    /* A view that is being left has passed its debts on. */
+    bool is_owed = !LIST_EMPTY(&data->debts) || (is_being_left(data) && data->on_devices);
     for (size_t i = 0; i < data->readers.count; i++)
         is_owed |= writes_back(task_if_unfinished(data->readers.at[i]));
     return is_owed && !data->home_is_valid && !data->lost;
@@ -42,24 +50,21 @@ static const char *claim_of_tasks(const datum *data, bool writes) {
                : NULL;
 }
 
-static bool another_view_is_held(const datum *data) {
-    const datum *const whole = data->part_of ? data->whole : data;
+/* The latest view that a task asked for gets the values only once all others are released. */
+static const partition *view_with_values(const datum *whole) {
     const task *each;
-    LIST_FOREACH(each, &data->rt->acquires, acquire_link) {
-        datum *const held = each->uses.at[0].data;
-        if (each->state == TASK_HELD && datum_whole(held) == whole && held->part_of != data->part_of)
-            return true;
+    LIST_FOREACH(each, &whole->rt->acquires, acquire_link) {
+        const datum *const held = each->uses.at[0].data;
+        if (each->state == TASK_HELD && datum_whole(held) == whole) return held->part_of;
     }
-    return false;
+    return whole->view;
 }
 
-/* Only the view that has the values speaks for the memory, and it gets them only once others are released. */
+/* Only the view that has the values speaks for the memory. */
 static const char *closed_to_host(const datum *data, bool writes) {
-    if ((data->part_of ? data->whole->view != data->part_of : data->view != NULL) || !data->slot.open ||
-        data->is_shared || acquire_is_held(data, writes))
-        return NULL;
-    const char *const why = claim_of_tasks(data, writes);
-    return why && !another_view_is_held(data) ? why : NULL;
+    if (!data->slot.open || data->is_shared || acquire_is_held(data, writes)) return NULL;
+    if (view_with_values(datum_whole(data)) != data->part_of) return NULL;
+    return claim_of_tasks(data, writes);
 }
 
 void replica_describe(const datum *data, buffer *replica) {

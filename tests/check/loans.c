@@ -62,6 +62,43 @@ TEST(a_held_view_stays_open_while_a_task_on_another_waits) {
     SILENT(t);
 }
 
+TEST(a_held_part_opens_no_other_that_is_behind) {
+    for (int is_behind = 0; is_behind < 2; is_behind++) {
+        use_checker(t);
+        char *const memory = host_memory(BYTES);
+        const hd_data whole = wrap_named(t, "field", memory, BYTES);
+        const hd_part *const halves =
+            new_partition(t, whole, (hd_partition_desc){.columns = {.parts = 2}})->parts;
+        hd_task writer = {0};
+        if (is_behind) writer = SUBMIT(t, .on = hd_on_device(0), .uses = {hd_rw(halves[1].data)});
+        OK(hd_acquire(t->rt, hd_read(halves[0].data), NULL));
+        if (is_behind) OK(hd_task_wait(t->rt, writer));
+        SUBMIT(t, .uses = {hd_read(whole)});
+        GIVES(is_behind ? HD_ERR_CHECK : HD_OK, hd_host_touch(t->team, memory + BYTES - 4, 4, HD_READ));
+        OK(hd_release(t->rt, halves[0].data));
+        OK(hd_wait(t->rt));
+        if (is_behind)
+            SAYS(LATEST(t, 1, HD_MISTAKE_HOST_RACE), "have not been written back");
+        else
+            SILENT(t);
+    }
+}
+
+TEST(a_view_held_for_reading_stays_closed_to_writes_while_a_task_on_another_waits) {
+    use_checker(t);
+    void *const memory = host_memory(BYTES);
+    const hd_data whole = wrap_named(t, "field", memory, BYTES);
+    const hd_partition *const halves = new_partition(t, whole, (hd_partition_desc){.columns = {.parts = 2}});
+    SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(whole)});
+    OK(hd_wait(t->rt));
+    OK(hd_acquire(t->rt, hd_read(whole), NULL));
+    SUBMIT(t, .uses = {hd_read(halves->parts[0].data)});
+    OK(hd_host_touch(t->team, memory, 4, HD_READ));
+    GIVES(HD_ERR_CHECK, hd_host_touch(t->team, memory, 4, HD_WRITE));
+    OK(hd_release(t->rt, whole));
+    LATEST(t, 1, HD_MISTAKE_HOST_RACE);
+}
+
 TEST(a_barrier_neither_uses_memory_nor_hides_those_that_do) {
     enum { IDLE, READ, WRITTEN, DATA };
     use_checker(t);
