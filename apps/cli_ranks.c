@@ -51,7 +51,11 @@ static void find_launcher(void) {
 void cli_ranks_begin(void) {
     size_t uses_mpi = 1;
     read_variable("HEDDLE_MPI", &uses_mpi);
-    if (uses_mpi) find_launcher();
+    find_launcher();
+    if (!uses_mpi) {
+        ranks.rank = 0;
+        ranks.count = 1;
+    }
     if (ranks.rank > 0 && !freopen("/dev/null", "w", stdout)) perror("heddle: /dev/null");
 }
 

@@ -254,6 +254,9 @@ class Ranks(OutputTest):
                          for launcher in ([], [os.environ["HEDDLE_MPIEXEC"], "-n", "2"]))
         self.assertEqual(alone.stdout[:6], b"\x93NUMPY")
         self.assertEqual(across.stdout, alone.stdout)
+        apart = subprocess.run([os.environ["HEDDLE_MPIEXEC"], "-n", "1", *words], env=environment(HEDDLE_MPI="0"),
+                               capture_output=True, timeout=200, check=True)
+        self.assertEqual(apart.stdout, alone.stdout)
 
     def test_a_signal_or_a_failed_write_on_two_ranks(self) -> None:
         # MPI's own files are subject to the limit too, unless the ranks meet by TCP.
