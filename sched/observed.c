@@ -8,63 +8,57 @@ static bool has_work_left(task_ref ref) { return task_if_unfinished(ref) && ref.
 
 static bool writes_back(const task *self) { return self && self->kind == TASK_FLUSH && !self->is_hint; }
 
-/* A task on another view has been submitted since this one was last used. */
-static bool is_being_left(const datum *data) { return datum_whole(data)->view != data->part_of; }
-
-static bool changes_no_byte(const task *self, const datum *data) {
-    return step_is_barrier(self) || (self->is_switch && is_being_left(data));
-}
+static bool changes_no_byte(const task *self) { return step_is_barrier(self) || self->is_switch; }
 
 /* A step that changes no byte is still a writer to the graph, and makes the datum forget earlier users. */
 static bool is_used_up_to_writer(const datum *data, uint32_t modes) {
     if (!has_work_left(data->writer)) return false;
-    if (!changes_no_byte(data->writer.task, data)) return true;
+    if (!changes_no_byte(data->writer.task)) return true;
     for (const task *each = TAILQ_FIRST(&data->rt->by_age); each != data->writer.task;
          each = TAILQ_NEXT(each, age_link)) {
-        if (each->kind == TASK_ACQUIRE || changes_no_byte(each, data)) continue;
-        const bool fills_home = writes_back(each) && !data->home_is_valid;
+        if (each->kind == TASK_ACQUIRE || changes_no_byte(each)) continue;
         for (size_t i = 0; i < each->uses.count; i++)
-            if (each->uses.at[i].data == data && (fills_home || each->uses.at[i].own_mode & modes))
-                return true;
+            if (each->uses.at[i].data == data && each->uses.at[i].own_mode & modes) return true;
     }
     return false;
 }
 
-/* A change of view may leave the home without a replica, though the values in it are current. */
 static bool awaits_write_back(const datum *data) {
-    /* A view that is being left has passed its debts on. */
-    bool is_owed = !LIST_EMPTY(&data->debts) || (is_being_left(data) && data->on_devices);
+    /* A step that is still to come has passed the debts on, or hides a flush. */
+    bool is_owed = !LIST_EMPTY(&data->debts) || has_work_left(data->writer);
     for (size_t i = 0; i < data->readers.count; i++)
         is_owed |= writes_back(task_if_unfinished(data->readers.at[i]));
-    return is_owed && !data->home_is_valid && !data->lost;
+    return is_owed && data->replicas.count && !data->home_is_valid && !data->lost;
+}
+
+static bool is_still_needed(const datum *data) {
+    /* With a debt, a change of view may yet take these bytes to a device, and they would be written back. */
+    bool is_needed = data->in_batches || data->replicas.count ||
+                     (!LIST_EMPTY(&data->debts) && !data->home_is_valid && !data->lost);
+    for (size_t i = 0; i < data->readers.count; i++) is_needed |= has_work_left(data->readers.at[i]);
+    return is_needed || is_used_up_to_writer(data, HD_READ);
 }
 
 static const char *claim_of_tasks(const datum *data, bool writes) {
     if (is_used_up_to_writer(data, HD_WRITE) || data->written_in_batches)
         return "A task that writes it has not been waited for";
     if (awaits_write_back(data)) return "Its current values are on a device, and have not been written back";
-    bool is_needed = data->in_batches || data->replicas.count || is_used_up_to_writer(data, HD_READ);
-    for (size_t i = 0; i < data->readers.count; i++) is_needed |= has_work_left(data->readers.at[i]);
-    return writes && is_needed
+    return writes && is_still_needed(data)
                ? "Tasks have yet to read it, or devices keep copies that would not see the change"
                : NULL;
 }
 
-/* The latest view that a task asked for gets the values only once all others are released. */
-static const partition *view_with_values(const datum *whole) {
-    const task *each;
-    LIST_FOREACH(each, &whole->rt->acquires, acquire_link) {
-        const datum *const held = each->uses.at[0].data;
-        if (each->state == TASK_HELD && datum_whole(held) == whole) return held->part_of;
-    }
-    return whole->view;
+/* NULL unless the whole is wrapped and still has its handle. */
+static watched *whole_loan(const datum *data) {
+    const datum *const whole = datum_whole(data);
+    return whole->slot.open ? whole->home.watched : NULL;
 }
 
-/* Only the view that has the values speaks for the memory. */
+/* Each view speaks for its own users and replicas. While one is held, the users of all others wait for it. */
 static const char *closed_to_host(const datum *data, bool writes) {
-    if (!data->slot.open || data->is_shared || acquire_is_held(data, writes)) return NULL;
-    if (view_with_values(datum_whole(data)) != data->part_of) return NULL;
-    return claim_of_tasks(data, writes);
+    const watched *const loan = whole_loan(data);
+    if (!loan || datum_whole(data)->is_shared || acquire_is_held(data, writes)) return NULL;
+    return loan->holds && loan->held_view != data->part_of ? NULL : claim_of_tasks(data, writes);
 }
 
 void replica_describe(const datum *data, buffer *replica) {
@@ -82,8 +76,13 @@ void replica_describe(const datum *data, buffer *replica) {
 void task_describe_submission(const task *self) {
     hd_team *const team = self->rt->team;
     team->observer->submitted_order = self->rank.order;
-    for (size_t i = 0; i < self->uses.count; i++)
-        if (self->uses.at[i].data->wrapped) observe_submitted_use(team, &self->uses.at[i].data->home);
+    for (size_t i = 0; team->observer->reports && i < self->uses.count; i++) {
+        datum *const data = self->uses.at[i].data;
+        if (!data->wrapped) continue;
+        /* A part's values may never come home, yet it must speak for that memory. */
+        if (!data->home.watched) replica_describe(data, &data->home);
+        observe_submitted_use(team, &data->home);
+    }
 }
 
 /* Mapped and managed data lie on the host for an acquire on a stream too. */
@@ -93,12 +92,19 @@ static const buffer *own_host_replica(const task *acquire) {
 }
 
 void acquire_describe_held(const task *self) {
+    watched *const loan = whole_loan(self->uses.at[0].data);
+    if (loan) {
+        loan->holds++;
+        loan->held_view = self->uses.at[0].data->part_of;
+    }
     if (own_host_replica(self)) observe_view_begin(self->rt->team, own_host_replica(self));
 }
 
 void acquire_describe_end(const task *self) {
     const bool is_release = self->state == TASK_CLOSING;
     if (is_release) tasks_learn(self->rt->team);
+    watched *const loan = whole_loan(self->uses.at[0].data);
+    if (loan && loan->holds) loan->holds--;
     const buffer *const viewed = own_host_replica(self);
     const task *other;
     SLIST_FOREACH(other, &self->uses.at[0].data->acquires, in_datum) {

@@ -31,7 +31,9 @@ typedef struct watched {
      */
     const struct datum *lent_to; /* NULL unless it is wrapped */
     size_t row_bytes, pitch;
-    size_t first_length; /* the bytes behind it need never have been written */
+    size_t first_length;               /* the bytes behind it need never have been written */
+    size_t holds;                      /* acquires of it or of its parts */
+    const struct partition *held_view; /* that of those, with NULL for the whole */
     lent_key key;
     lent_index *listed_in;
 } watched;

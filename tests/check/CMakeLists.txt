@@ -1,8 +1,8 @@
 # The checker and time-outs. The program holds the library's objects, so that op_log.c can stand
 # between the binder and the tracker.
 
-add_executable(test_check by_hand_graphs.c loans.c program.c scheduled_graphs.c settings.c streams.c tasks.c
-                          timeouts.c views.c op_log.c ${heddle_objects})
+add_executable(test_check by_hand_graphs.c loans.c parts.c program.c scheduled_graphs.c settings.c streams.c
+                          tasks.c timeouts.c views.c op_log.c ${heddle_objects})
 add_dependencies(test_check heddle_combine)
 target_include_directories(test_check PRIVATE ${PROJECT_SOURCE_DIR}/core)
 target_compile_definitions(test_check PRIVATE _GNU_SOURCE)
@@ -25,7 +25,7 @@ if(HEDDLE_SANITIZE)
   set(sample 4)
   set(thorough 1)
 endif()
-set(cases loans/ settings/ streams/ tasks/ timeouts/ views/ on_the_devices --count ${sample})
+set(cases loans/ parts/ settings/ streams/ tasks/ timeouts/ views/ on_the_devices --count ${sample})
 
 heddle_runtime_test(check/graphs test_check host:1 graphs/modelled --count ${graphs})
 heddle_runtime_test(check/graphs/each_wait test_check host:1 without_each_wait --count ${thorough})
