@@ -88,7 +88,7 @@ static void enter(hd_team *team, note *by, hd_touch touch) {
     }
     const uint64_t findings = reports_count(team);
     shadow_enter(&self->addresses, &access);
-    /* Freed memory looks like pageable memory, and has had its report. */
+    /* Freed memory has had its report, and may look like pageable memory. */
     if (!self->reports || (!known && reports_count(team) != findings)) return;
     buffer memory;
     if (!memory_locate(team, touch.memory, 0, &memory)) check_reach(&access, &memory);

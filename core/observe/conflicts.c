@@ -148,11 +148,18 @@ static bool is_beside_release(const conflict *found) {
     return found->access->by->role == NOTE_OF_RELEASE && found->earlier->is_from_body;
 }
 
+/* A body on the host runs only once its turn has come, so what its task writes is its own to hand on. */
+static bool is_own_output(const conflict *found) {
+    const hd_call *const call = call_current(found->access->team);
+    return call && call->work->note == found->earlier && call->work->device == HD_HOST &&
+           found->earlier_wrote && found->access->by->role != NOTE_OF_OP;
+}
+
 bool meet_at_address(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,
                      size_t end) {
     observer *const self = access->team->observer;
     const conflict found = {access, earlier, earlier_wrote, begin, end, true};
-    if (is_beside_release(&found)) return true;
+    if (is_beside_release(&found) || is_own_output(&found)) return true;
     if (note_ends_memory(earlier)) {
         report_use_after_free(&found);
     } else if (earlier->role == NOTE_OF_ALLOCATION) {

@@ -2,6 +2,7 @@
 #include "reports.h"
 
 #include <heddle/collective.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 static hd_data wrap_named(const fixture *t, const char *name, void *memory, size_t bytes) {
@@ -172,6 +173,32 @@ TEST(a_host_task_may_hand_its_input_to_a_stream) {
     OK(hd_submit(t->rt, &desc, NULL));
     OK(hd_wait(t->rt));
     SILENT(t);
+}
+
+static int write_own_datum(const hd_call *call) {
+    const relay *const self = hd_args(call);
+    const hd_status status =
+        hd_stream_launch(self->team, self->stream, DECLARES("writer", {hd_ptr(call, 0), BYTES, HD_WRITE}));
+    while (hd_stream_query(self->team, self->stream) == HD_BUSY) sched_yield();
+    return (int)status;
+}
+
+TEST(a_host_task_may_write_by_hand_only_what_it_declared_as_written) {
+    for (int is_declared = 0; is_declared < 2; is_declared++) {
+        use_checker(t);
+        const hd_data data = wrap_named(t, "output", pinned_memory(t, BYTES), BYTES);
+        const relay args = {t->team, named_stream(t, 0, "mine")};
+        SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(data)});
+        const hd_task_desc desc = {.cpu = write_own_datum,
+                                   .on = hd_on_host(),
+                                   .uses = {is_declared ? hd_rw(data) : hd_read(data)},
+                                   .args = &args,
+                                   .args_bytes = sizeof args};
+        OK(hd_submit(t->rt, &desc, NULL));
+        SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(data)});
+        GIVES(is_declared ? HD_OK : HD_ERR_CHECK, hd_wait(t->rt));
+        REPORTS(t, is_declared ? 0 : 1);
+    }
 }
 
 TEST(a_time_between_events_shows_that_both_have_passed) {
