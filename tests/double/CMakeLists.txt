@@ -71,6 +71,7 @@ double_program(test_double_runtime OBJECTS_OF test_runtime)
 double_program(test_double_random OBJECTS_OF test_random_graphs heddle_random_graphs)
 double_program(test_double cases/checked.c cases/failing_calls.c cases/launches.c cases/nccl_in_one_process.c
                cases/peers.c cases/refusals.c cases/sticky.c ${runtime}/support/block_step.c)
+double_program(test_double_check ../check/loans.c ../check/parts.c ../check/views.c)
 set(ranks ${PROJECT_SOURCE_DIR}/tests/mpi/runtimes)
 double_program(test_double_ranks cases/late_across_ranks.c cases/lending.c cases/nccl_across_ranks.c
                ${ranks}/cases/nccl.c ${runtime}/support/block_step.c ${runtime}/support/trial.c
@@ -85,6 +86,7 @@ function(double_test name gpus machine program)
 endfunction()
 
 double_test(own 4 islands test_double cuda --count 3)
+double_test(check 2 pcie test_double_check cuda --count 10)
 double_test(peers 2 pcie test_double cuda peers/)
 double_test(peers 16 nvswitch test_double cuda through_a_switch mappings_run_out nvml_)
 
