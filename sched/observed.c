@@ -10,17 +10,29 @@ static bool writes_back(const task *self) { return self && self->kind == TASK_FL
 
 static bool changes_no_byte(const task *self) { return step_is_barrier(self) || self->is_switch; }
 
+/* One touch may ask about many parts, so a pass over the tasks serves until one is submitted or finishes. */
+static uint64_t mark_users(const hd_runtime *rt) {
+    const uint64_t finished = rt->submission_order - rt->unfinished, now = rt->submission_order + finished;
+    if (rt->team->observer->users_marked_at == now) return now;
+    const task *each;
+    TAILQ_FOREACH(each, &rt->by_age, age_link) {
+        if (each->kind == TASK_ACQUIRE || changes_no_byte(each)) continue;
+        for (size_t i = 0; i < each->uses.count; i++) {
+            watched *const loan = each->uses.at[i].data->home.watched;
+            if (!loan) continue;
+            loan->used_as = (loan->used_at == now ? loan->used_as : 0) | each->uses.at[i].own_mode;
+            loan->used_at = now;
+        }
+    }
+    return rt->team->observer->users_marked_at = now;
+}
+
 /* A step that changes no byte is still a writer to the graph, and makes the datum forget earlier users. */
 static bool is_used_up_to_writer(const datum *data, uint32_t modes) {
     if (!has_work_left(data->writer)) return false;
     if (!changes_no_byte(data->writer.task)) return true;
-    for (const task *each = TAILQ_FIRST(&data->rt->by_age); each != data->writer.task;
-         each = TAILQ_NEXT(each, age_link)) {
-        if (each->kind == TASK_ACQUIRE || changes_no_byte(each)) continue;
-        for (size_t i = 0; i < each->uses.count; i++)
-            if (each->uses.at[i].data == data && each->uses.at[i].own_mode & modes) return true;
-    }
-    return false;
+    const uint64_t now = mark_users(data->rt);
+    return data->home.watched->used_at == now && data->home.watched->used_as & modes;
 }
 
 static bool awaits_write_back(const datum *data) {
@@ -58,7 +70,7 @@ static watched *whole_loan(const datum *data) {
 static const char *closed_to_host(const datum *data, bool writes) {
     const watched *const loan = whole_loan(data);
     if (!loan || datum_whole(data)->is_shared || acquire_is_held(data, writes)) return NULL;
-    return loan->holds && loan->held_view != data->part_of ? NULL : claim_of_tasks(data, writes);
+    return loan->holds && loan->held_view != data->home.watched->view ? NULL : claim_of_tasks(data, writes);
 }
 
 void replica_describe(const datum *data, buffer *replica) {
@@ -73,14 +85,19 @@ void replica_describe(const datum *data, buffer *replica) {
     all->closed_to_host = closed_to_host;
 }
 
+/* Its values may never come home, yet it must speak for that memory. */
+static void describe_part(datum *part) {
+    replica_describe(part, &part->home);
+    if (part->home.watched) part->home.watched->view = part->part_of->data[0]->slot.id;
+}
+
 void task_describe_submission(const task *self) {
     hd_team *const team = self->rt->team;
     team->observer->submitted_order = self->rank.order;
     for (size_t i = 0; team->observer->reports && i < self->uses.count; i++) {
         datum *const data = self->uses.at[i].data;
         if (!data->wrapped) continue;
-        /* A part's values may never come home, yet it must speak for that memory. */
-        if (!data->home.watched) replica_describe(data, &data->home);
+        if (data->part_of && data->slot.open && !data->home.watched) describe_part(data);
         observe_submitted_use(team, &data->home);
     }
 }
@@ -92,10 +109,11 @@ static const buffer *own_host_replica(const task *acquire) {
 }
 
 void acquire_describe_held(const task *self) {
-    watched *const loan = whole_loan(self->uses.at[0].data);
+    const datum *const data = self->uses.at[0].data;
+    watched *const loan = whole_loan(data);
     if (loan) {
         loan->holds++;
-        loan->held_view = self->uses.at[0].data->part_of;
+        loan->held_view = data->home.watched ? data->home.watched->view : 0;
     }
     if (own_host_replica(self)) observe_view_begin(self->rt->team, own_host_replica(self));
 }

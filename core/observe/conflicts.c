@@ -152,7 +152,7 @@ static bool is_beside_release(const conflict *found) {
 static bool is_own_output(const conflict *found) {
     const hd_call *const call = call_current(found->access->team);
     return call && call->work->note == found->earlier && call->work->device == HD_HOST &&
-           found->earlier_wrote && found->access->by->role != NOTE_OF_OP;
+           found->earlier_wrote && found->access->by->role == NOTE_OF_CALL;
 }
 
 bool meet_at_address(const shadow_access *access, note *earlier, bool earlier_wrote, size_t begin,

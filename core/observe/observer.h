@@ -31,9 +31,12 @@ typedef struct watched {
      */
     const struct datum *lent_to; /* NULL unless it is wrapped */
     size_t row_bytes, pitch;
-    size_t first_length;               /* the bytes behind it need never have been written */
-    size_t holds;                      /* acquires of it or of its parts */
-    const struct partition *held_view; /* that of those, with NULL for the whole */
+    size_t first_length; /* the bytes behind it need never have been written */
+    uint64_t view;       /* the handle of its partition's first part, as addresses recur; 0 for a whole */
+    size_t holds;        /* acquires of it or of its parts */
+    uint64_t held_view;  /* that of those */
+    uint32_t used_as;    /* the modes of its unfinished users */
+    uint64_t used_at;    /* they hold if this is the observer's `users_marked_at` */
     lent_key key;
     lent_index *listed_in;
 } watched;
@@ -69,6 +72,7 @@ typedef struct observer {
     uint64_t binding_order, submitted_order, excused_order;
     shadow addresses;
     lent_index lent;
+    uint64_t users_marked_at;
     /* The scheduler's. Why the host may not touch the datum's memory now, or NULL. */
     const char *(*closed_to_host)(const struct datum *data, bool writes);
 

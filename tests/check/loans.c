@@ -201,6 +201,26 @@ TEST(a_host_task_may_write_by_hand_only_what_it_declared_as_written) {
     }
 }
 
+static int free_own_datum(const hd_call *call) {
+    const relay *const self = hd_args(call);
+    return (int)hd_mem_free(self->team, hd_ptr(call, 0));
+}
+
+TEST(a_host_task_may_not_free_what_it_writes) {
+    use_checker(t);
+    void *memory = NULL;
+    OK(hd_mem_alloc(t->team, HD_HOST, BYTES, &memory));
+    const relay args = {.team = t->team};
+    const hd_task_desc desc = {.cpu = free_own_datum,
+                               .on = hd_on_host(),
+                               .uses = {hd_rw(wrap_named(t, "output", memory, BYTES))},
+                               .args = &args,
+                               .args_bytes = sizeof args};
+    OK(hd_submit(t->rt, &desc, NULL));
+    GIVES(HD_ERR_CHECK, hd_wait(t->rt));
+    LATEST(t, 1, HD_MISTAKE_EARLY_FREE);
+}
+
 TEST(a_time_between_events_shows_that_both_have_passed) {
     use_checker(t);
     char *const memory = pinned_memory(t, BYTES);

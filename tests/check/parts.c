@@ -125,3 +125,25 @@ TEST(a_part_that_was_never_at_home_is_behind_too) {
     OK(hd_wait(t->rt));
     OK(hd_host_touch(t->team, field.host, BYTES, HD_READ));
 }
+
+/* The second partition is likely to get the first one's address. */
+TEST(a_held_part_stays_open_when_another_partition_replaces_its_own) {
+    enum { ROUNDS = 20 };
+    use_checker(t);
+    const wrapped field = wrap_words(t, 0);
+    const hd_partition_desc halves = {.columns = {.parts = 2}};
+    const hd_partition *cut = NULL;
+    OK(hd_partition_create(t->rt, field.data, &halves, &cut));
+    for (int i = 0; i < ROUNDS; i++) {
+        const hd_data held = cut->parts[0].data;
+        OK(hd_acquire(t->rt, hd_rw(held), NULL));
+        OK(hd_partition_destroy(t->rt, cut));
+        OK(hd_partition_create(t->rt, field.data, &halves, &cut));
+        SUBMIT(t, .uses = {hd_rw(cut->parts[0].data)}, .add = 1);
+        OK(hd_host_touch(t->team, field.host, 4, HD_RW));
+        OK(hd_release(t->rt, held));
+    }
+    OK(hd_wait(t->rt));
+    ALL_EQUAL(field.host, WORDS / 2, ROUNDS);
+    SILENT(t);
+}
