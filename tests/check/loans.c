@@ -2,7 +2,6 @@
 #include "reports.h"
 
 #include <heddle/collective.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 static hd_data wrap_named(const fixture *t, const char *name, void *memory, size_t bytes) {
@@ -149,13 +148,8 @@ TEST(on_free_gives_the_memory_back) {
     SILENT(t);
 }
 
-typedef struct relay {
-    hd_team *team;
-    hd_stream stream;
-} relay;
-
 static int launch_a_reader(const hd_call *call) {
-    const relay *const self = hd_args(call);
+    const relay *const self = context_of(call);
     return hd_stream_launch(self->team, self->stream,
                             DECLARES("reader", {hd_ptr(call, 0), BYTES, HD_READ})) != HD_OK;
 }
@@ -163,38 +157,26 @@ static int launch_a_reader(const hd_call *call) {
 TEST(a_host_task_may_hand_its_input_to_a_stream) {
     use_checker(t);
     const hd_data data = wrap_named(t, "input", pinned_memory(t, BYTES), BYTES);
-    const relay args = {t->team, named_stream(t, 0, "mine")};
+    relay *const mine = new_relay(t, named_stream(t, 0, "mine"));
     SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(data)});
-    const hd_task_desc desc = {.cpu = launch_a_reader,
-                               .on = hd_on_host(),
-                               .uses = {hd_read(data)},
-                               .args = &args,
-                               .args_bytes = sizeof args};
-    OK(hd_submit(t->rt, &desc, NULL));
+    submit_body(t, (hd_task_desc){.on = hd_on_host(), .uses = {hd_read(data)}}, launch_a_reader, mine);
     OK(hd_wait(t->rt));
     SILENT(t);
 }
 
 static int write_own_datum(const hd_call *call) {
-    const relay *const self = hd_args(call);
-    const hd_status status =
-        hd_stream_launch(self->team, self->stream, DECLARES("writer", {hd_ptr(call, 0), BYTES, HD_WRITE}));
-    while (hd_stream_query(self->team, self->stream) == HD_BUSY) sched_yield();
-    return (int)status;
+    return launch_and_poll(context_of(call), DECLARES("writer", {hd_ptr(call, 0), BYTES, HD_WRITE}));
 }
 
 TEST(a_host_task_may_write_by_hand_only_what_it_declared_as_written) {
     for (int is_declared = 0; is_declared < 2; is_declared++) {
         use_checker(t);
         const hd_data data = wrap_named(t, "output", pinned_memory(t, BYTES), BYTES);
-        const relay args = {t->team, named_stream(t, 0, "mine")};
+        relay *const mine = new_relay(t, named_stream(t, 0, "mine"));
         SUBMIT(t, .on = hd_on_device(0), .uses = {hd_write(data)});
-        const hd_task_desc desc = {.cpu = write_own_datum,
-                                   .on = hd_on_host(),
-                                   .uses = {is_declared ? hd_rw(data) : hd_read(data)},
-                                   .args = &args,
-                                   .args_bytes = sizeof args};
-        OK(hd_submit(t->rt, &desc, NULL));
+        submit_body(t,
+                    (hd_task_desc){.on = hd_on_host(), .uses = {is_declared ? hd_rw(data) : hd_read(data)}},
+                    write_own_datum, mine);
         SUBMIT(t, .on = hd_on_device(0), .uses = {hd_read(data)});
         GIVES(is_declared ? HD_OK : HD_ERR_CHECK, hd_wait(t->rt));
         REPORTS(t, is_declared ? 0 : 1);
@@ -202,7 +184,7 @@ TEST(a_host_task_may_write_by_hand_only_what_it_declared_as_written) {
 }
 
 static int free_own_datum(const hd_call *call) {
-    const relay *const self = hd_args(call);
+    const relay *const self = context_of(call);
     return (int)hd_mem_free(self->team, hd_ptr(call, 0));
 }
 
@@ -210,13 +192,10 @@ TEST(a_host_task_may_not_free_what_it_writes) {
     use_checker(t);
     void *memory = NULL;
     OK(hd_mem_alloc(t->team, HD_HOST, BYTES, &memory));
-    const relay args = {.team = t->team};
-    const hd_task_desc desc = {.cpu = free_own_datum,
-                               .on = hd_on_host(),
-                               .uses = {hd_rw(wrap_named(t, "output", memory, BYTES))},
-                               .args = &args,
-                               .args_bytes = sizeof args};
-    OK(hd_submit(t->rt, &desc, NULL));
+    relay *const mine = new_relay(t, (hd_stream){0});
+    submit_body(t,
+                (hd_task_desc){.on = hd_on_host(), .uses = {hd_rw(wrap_named(t, "output", memory, BYTES))}},
+                free_own_datum, mine);
     GIVES(HD_ERR_CHECK, hd_wait(t->rt));
     LATEST(t, 1, HD_MISTAKE_EARLY_FREE);
 }

@@ -5,6 +5,7 @@
 #include "step.h"
 
 #include <ctype.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,6 +108,25 @@ static inline hd_stream named_stream(const fixture *t, int device, const char *n
     const hd_stream stream = new_stream(t, device % t->devices);
     OK(hd_stream_set_name(t->team, stream, name));
     return stream;
+}
+
+/* The context of a body that works by hand. */
+typedef struct relay {
+    hd_team *team;
+    hd_stream stream;
+} relay;
+
+static inline relay *new_relay(const fixture *t, hd_stream stream) {
+    relay *const self = host_memory(sizeof *self);
+    *self = (relay){t->team, stream};
+    return self;
+}
+
+/* A body may not wait, so it polls. */
+static inline int launch_and_poll(const relay *self, const hd_launch_desc *desc) {
+    const hd_status status = hd_stream_launch(self->team, self->stream, desc);
+    while (hd_stream_query(self->team, self->stream) == HD_BUSY) sched_yield();
+    return (int)status;
 }
 
 /* From 0 up to, but not including, `limit`. */

@@ -1,8 +1,6 @@
 /* The memory of a datum that the runtime owns is the caller's from an acquire to its release. */
 #include "reports.h"
 
-#include <sched.h>
-
 static const hd_memory_kind KINDS[] = {HD_MEMORY_DEFAULT, HD_MEMORY_MAPPED, HD_MEMORY_MANAGED};
 
 static hd_data own_datum(const fixture *t, hd_memory_kind kind) {
@@ -101,25 +99,15 @@ TEST(a_new_view_races_with_what_a_body_left_pending) {
     OK(hd_release(t->rt, data));
 }
 
-typedef struct handover {
-    hd_team *team;
-    hd_stream stream;
-} handover;
-
 static int launch_on_own_memory(const hd_call *call) {
-    const handover *const self = context_of(call);
-    const hd_status status = hd_stream_launch(
-        self->team, self->stream,
-        DECLARES("user", {hd_ptr(call, 0), BYTES, HD_READ}, {hd_scratch(call), BYTES, HD_WRITE}));
-    while (hd_stream_query(self->team, self->stream) == HD_BUSY) sched_yield();
-    return (int)status;
+    return launch_and_poll(context_of(call), DECLARES("user", {hd_ptr(call, 0), BYTES, HD_READ},
+                                                      {hd_scratch(call), BYTES, HD_WRITE}));
 }
 
 TEST(a_host_task_may_hand_its_datum_and_scratch_to_a_launch) {
     for (size_t i = 0; i < COUNT(KINDS); i++) {
         use_checker(t);
-        handover *const wanted = host_memory(sizeof *wanted);
-        *wanted = (handover){t->team, new_stream(t, 0)};
+        relay *const wanted = new_relay(t, new_stream(t, 0));
         const hd_data data = own_datum(t, KINDS[i]);
         submit_body(t, (hd_task_desc){.on = hd_on_host(), .uses = {hd_read(data)}, .scratch_bytes = BYTES},
                     launch_on_own_memory, wanted);

@@ -16,20 +16,15 @@ TEST(an_acquire_on_a_stream_opens_mapped_memory_again) {
     SILENT(t);
 }
 
-typedef struct launcher {
-    hd_team *team;
-    hd_stream stream;
-} launcher;
-
 static int launch_on_scratch(const hd_call *call) {
-    const launcher *const self = context_of(call);
+    const relay *const self = context_of(call);
     return (int)hd_stream_launch(self->team, self->stream,
                                  DECLARES("user", {hd_scratch(call), BYTES, HD_WRITE}));
 }
 
 TEST(a_host_tasks_scratch_stays_pinned) {
     use_checker(t);
-    launcher mine = {t->team, new_stream(t, 0)};
+    relay mine = {t->team, new_stream(t, 0)};
     submit_body(t, (hd_task_desc){.on = hd_on_host(), .scratch_bytes = BYTES}, launch_on_scratch, &mine);
     OK(hd_wait(t->rt));
     SILENT(t);
