@@ -60,8 +60,10 @@ void estimate_learn(estimate *self, int64_t run_ns, int64_t issue_ns) {
     const int64_t slack = self->brief ? 2 : 1;
     /* A kind whose tasks are sometimes long must not have hundreds bound ahead on the strength of a few short
      * ones. */
-    if (self->samples >= SAMPLES_KEPT && run > LONG_RUN_NS)
+    if (self->samples >= SAMPLES_KEPT && run > LONG_RUN_NS) {
         self->brief_from = self->samples + SAMPLES_TO_TRUST;
+        self->short_streak = 0;
+    }
     self->brief = self->samples >= max_size(SAMPLES_KEPT, self->brief_from) &&
                   run < slack * greater(BRIEF_RUN_NS, issue) && issue < slack * BRIEF_ISSUE_NS;
     /* A first launch loads its module. Believing its time would keep the device from getting a second. */

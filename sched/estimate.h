@@ -27,7 +27,8 @@ typedef struct estimate {
     bool is_warm;
     double recent_ns, recent_hints; /* of tasks with cost hints, which are never taken for brief */
     size_t samples, unmeasured;
-    size_t brief_from; /* the number of samples at which it may count as brief again */
+    size_t short_streak; /* tasks that have finished since the kind was last timed as long */
+    size_t brief_from;   /* the number of samples at which it may count as brief again */
     int64_t run_ns[SAMPLES_KEPT], issue_ns[SAMPLES_KEPT];
 } estimate;
 

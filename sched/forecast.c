@@ -15,6 +15,18 @@ static bool are_alike(const device *a, const device *b) {
            (!a->backend->is_cuda || a->info.gpu == b->info.gpu || strcmp(a->info.name, b->info.name) == 0);
 }
 
+static void compare_slices(hd_runtime *rt, int number) {
+    device *const *const all = rt->team->devices;
+    device_load *const load = &rt->loads[number];
+    double largest = load->capability;
+    for (int other = 0; other < rt->team->device_count; other++) {
+        if (all[other]->info.gpu != all[number]->info.gpu || are_alike(all[other], all[number])) continue;
+        load->unequal_slices |= device_bit(other);
+        largest = fmax(largest, rt->loads[other].capability);
+    }
+    load->unproven_ahead = (size_t)(MOST_LANES * load->capability / largest);
+}
+
 void forecast_init(hd_runtime *rt) {
     device *const *const all = rt->team->devices;
     for (int number = 0; number < rt->team->device_count; number++) {
@@ -23,6 +35,7 @@ void forecast_init(hd_runtime *rt) {
         load->capability =
             all[number]->backend->is_cuda ? all[number]->info.multiprocessors : HOST_DEVICE_MULTIPROCESSORS;
     }
+    for (int number = 0; number < rt->team->device_count; number++) compare_slices(rt, number);
 }
 
 static estimate_key key_of(const task *self, int number) {
@@ -65,11 +78,27 @@ static double presumed_ns(task *self, int number) {
     return (self->hint > 0 ? self->hint * MICROSECOND : GUESS_NS) * most / loads[number].capability;
 }
 
+/* A slice is no faster than a larger one, and beats a smaller one by at most their ratio. One that seems to
+ * has only drawn shorter tasks so far, and all the rest would queue up for it. */
+static double least_plausible_ns(const task *self, int number, uint64_t slices) {
+    const device_load *const loads = self->rt->loads;
+    double least = LAUNCH_NS;
+    for (; slices; slices &= slices - 1) {
+        const int other = __builtin_ctzll(slices);
+        const estimate *const known = estimate_find(&self->rt->estimates, key_of(self, other));
+        const double ratio = fmin(1, loads[other].capability / loads[number].capability);
+        /* A first sample may include loading the body. */
+        if (known && known->samples > 1) least = fmax(least, learnt_ns(self, known) * ratio);
+    }
+    return least;
+}
+
 int64_t forecast_run_ns(task *self, int number) {
     const estimate *const known = forecast_estimate(self, number);
-    if (known->samples && self->hint == 0) return known->cost_ns;
-    return (int64_t)fmax(
-        LAUNCH_NS, fmin(known->samples ? learnt_ns(self, known) : presumed_ns(self, number), LONGEST_NS));
+    const uint64_t slices = self->rt->loads[number].unequal_slices & self->eligible;
+    if (known->samples && self->hint == 0 && !slices) return known->cost_ns;
+    const double ns = known->samples ? learnt_ns(self, known) : presumed_ns(self, number);
+    return (int64_t)fmin(fmax(ns, least_plausible_ns(self, number, slices)), LONGEST_NS);
 }
 
 static int64_t shortest_run_ns(task *self, uint64_t devices) {

@@ -1,6 +1,20 @@
 #include "runtime.h"
 #include "stream.h"
 
+enum { SHORT_TASKS_FOR_ONE_AHEAD = 32 };
+
+/* Devices stay level because a task with a choice is not bound far ahead, least of all one that follows no
+ * other. A few short tasks say little about the next hundreds, so their kind earns the window slowly. */
+bool task_has_room(task *self, int number) {
+    const backlog *const load = task_backlog(self, number);
+    const size_t unfinished = load->unfinished[task_is_urgent(self)];
+    if (unfinished < (self->is_free ? FREE_TASKS_AHEAD : load->tasks_ahead)) return true;
+    if (load->bound_ns - load->finished_ns >= DEVICE_WINDOW_NS) return false;
+    if (self->device != ANY_DEVICE || self->hint > 0) return true;
+    const size_t earned = forecast_estimate(self, number)->short_streak / SHORT_TASKS_FOR_ONE_AHEAD;
+    return unfinished < self->rt->loads[number].unproven_ahead + earned;
+}
+
 fit placement_fit(const task *self) {
     if (self->device != ANY_DEVICE) return working_set_fit(self, task_site(self));
     fit best = NEVER_FITS;
@@ -95,5 +109,6 @@ void placement_finish(task *self, const op *work) {
     load->finished_ns += self->cost_ns;
     load->unfinished[task_is_urgent(self)]--;
     if (!work->brief && --load->long_tasks) load->heard_at = team_clock_ns(work->team);
+    self->timing->short_streak++;
     if (work->run_ns && !self->outcome) forecast_learn(self, work);
 }

@@ -40,21 +40,16 @@ typedef struct device_load {
     lane_set by_urgency[2];
     lane offload_lane; /* has no stream */
     batch_pace batches;
-    int first_alike; /* of the devices that share its estimates */
+    int first_alike;         /* of the devices that share its estimates */
+    uint64_t unequal_slices; /* the larger and smaller ones of its GPU */
     double capability;
-    size_t lent_bytes; /* of the resident, what sends to other ranks read in place */
+    size_t unproven_ahead; /* tasks with a choice that it takes before any have turned out short */
+    size_t lent_bytes;     /* of the resident, what sends to other ranks read in place */
 } device_load;
 
 static inline bool task_is_urgent(const task *self) { return self->rank.priority > 0; }
 
-/* A task that could go anywhere and follows no other is never bound far ahead, as that is how devices stay
- * level. */
-static inline bool backlog_has_room(const backlog *load, const task *self) {
-    const size_t ahead = self->is_free ? FREE_TASKS_AHEAD : load->tasks_ahead;
-    return load->bound_ns - load->finished_ns < DEVICE_WINDOW_NS ||
-           load->unfinished[task_is_urgent(self)] < ahead;
-}
-
+bool task_has_room(task *self, int number);
 /* At its site, or if it has none yet on the best device that could run it. */
 fit placement_fit(const task *self);
 /* Emits a task's op, whose waits are known, on the stream where it loses least. */

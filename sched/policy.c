@@ -96,7 +96,7 @@ static void follow_brief_task_home(task *self) {
     if (!homes || homes & (homes - 1)) return;
     const int home = __builtin_ctzll(homes);
     if (forecast_estimate(self, home)->brief && working_set_fit(self, home) == FITS)
-        self->device = self->rt->policy.last_chosen = home;
+        assign(self, self->rt->policy.last_chosen = home);
 }
 
 void policy_when_ready(task *self) {

@@ -109,9 +109,6 @@ static inline backlog *task_backlog(const task *self, int number) {
     device_load *const load = &self->rt->loads[number];
     return task_offloads(self, number) ? &load->offloads : &load->streams;
 }
-static inline bool task_has_room(const task *self, int number) {
-    return backlog_has_room(task_backlog(self, number), self);
-}
 
 /* What tasks can have of a device's memory: all but what was allocated by hand. */
 static inline size_t runtime_memory(const hd_runtime *rt, int number) {

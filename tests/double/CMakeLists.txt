@@ -99,6 +99,7 @@ double_test(runtime 4 pcie test_double_runtime cuda ${topics} interop/ replay_bo
 double_test(runtime 2 no-peers test_double_runtime cuda ${across} collective)
 double_test(runtime 16 nvswitch test_double_runtime cuda replay_spanning/ collectives/)
 double_test(slices 2 lossy test_double_runtime cuda:0/2+cuda:1/2 ${across})
+double_test(slices/unequal 1 pcie test_double_runtime cuda:0/64,32,16 policy_)
 
 set(seed 0)
 foreach(machine IN ITEMS "2;already-enabled" "4;no-peers" "4;islands" "4;one-way" "4;few-mappings" "4;lossy" "16;pcie")

@@ -48,26 +48,29 @@ static int crawl_on_first(const hd_call *call) {
     return perform(call, &(sum){.delay_us = hd_call_device(call) == 0 ? SLOWEST_US : QUICK_US});
 }
 
-static race *start_race(const fixture *t, hd_body body, gate *hold) {
+static race *start_race(const fixture *t, hd_body body, gate *hold, int each) {
     race *self = host_memory(sizeof *self);
     self->hold = hold;
     /* All become ready at once, however slowly they are submitted. */
     gate *ready = new_gate(t);
     const hd_task start = SUBMIT(t, .on = hd_on_host(), .gate = ready);
-    for (int i = 0; i < EACH * t->devices; i++)
+    for (int i = 0; i < each * t->devices; i++)
         submit_body(t, (hd_task_desc){.after = &start, .after_count = 1}, body, self);
     open_gate(ready);
     return self;
 }
 
+/* With earliest-finish, tasks queue up for a device that they expect to be faster. */
+static bool tasks_queue_for_first(const fixture *t) {
+    return device_info(t, 0).multiprocessors > device_info(t, t->devices - 1).multiprocessors &&
+           strcmp(hd_policy_name(t->rt), "dynamic") != 0;
+}
+
 /* Nothing warns of it: no hint, and no task has been timed. */
 static void check_stuck(const fixture *t) {
-    /* With earliest-finish, tasks queue up for a device that they expect to be faster. */
-    const bool is_fastest =
-        device_info(t, 0).multiprocessors > device_info(t, t->devices - 1).multiprocessors;
-    if (is_fastest && strcmp(hd_policy_name(t->rt), "dynamic") != 0) return;
+    if (tasks_queue_for_first(t)) return;
     gate *hold = new_gate(t);
-    const race *run = start_race(t, stick_on_first, hold);
+    const race *run = start_race(t, stick_on_first, hold, EACH);
     AWAIT(run->on_first + run->on_others >= (size_t)(EACH * t->devices - EACH / 2));
     open_gate(hold);
     OK(hd_wait(t->rt));
@@ -76,10 +79,34 @@ static void check_stuck(const fixture *t) {
 
 TEST(others_take_over_from_a_device_that_is_stuck) { under_both(t, check_stuck); }
 
-static void check_slow(const fixture *t) {
-    start_race(t, crawl_on_first, NULL);
+static int do_nothing_but_stick_on_first(const hd_call *call) {
+    race *self = context_of(call);
+    if (hd_call_device(call) == 0 && self->hold) run_sum(&(sum){.gate = self->hold});
+    ++*(hd_call_device(call) == 0 ? &self->on_first : &self->on_others);
+    return 0;
+}
+
+static void check_turning_long(const fixture *t) {
+    enum { FEW = 20, MANY = 200 };
+    if (tasks_queue_for_first(t)) return;
+    for (int i = 0; i < FEW; i++) {
+        start_race(t, do_nothing_but_stick_on_first, NULL, 1);
+        OK(hd_wait(t->rt));
+    }
+    gate *hold = new_gate(t);
+    const race *run = start_race(t, do_nothing_but_stick_on_first, hold, MANY);
+    AWAIT(run->on_first + run->on_others >= (size_t)(MANY * t->devices - MANY / 2));
+    open_gate(hold);
     OK(hd_wait(t->rt));
-    const race *learnt = start_race(t, crawl_on_first, NULL);
+    assert_in_range(run->on_first, 0, MANY / 2);
+}
+
+TEST(a_few_brief_tasks_do_not_get_hundreds_bound_ahead) { under_both(t, check_turning_long); }
+
+static void check_slow(const fixture *t) {
+    start_race(t, crawl_on_first, NULL, EACH);
+    OK(hd_wait(t->rt));
+    const race *learnt = start_race(t, crawl_on_first, NULL, EACH);
     OK(hd_wait(t->rt));
     assert_in_range(learnt->on_first, 0, EACH * 3 / 4);
 }

@@ -124,6 +124,31 @@ TEST(run_times_are_learnt_by_body_and_size) {
     assert_true(forecast(t, 0, nap, large).run_seconds == guess);
 }
 
+static int nap_if_told(const hd_call *call) {
+    return perform(call, &(sum){.delay_us = context_of(call) ? LONG_NAP_US : 0});
+}
+
+/* What `quick` is expected to take, after it has had only brief tasks and `slow` only long ones. */
+static double naps_after_uneven_luck(fixture *t, int slow, int quick) {
+    use_new_runtime(t, (hd_config){.choose = answer, .choose_context = &spy});
+    for (int i = 0; i < 3; i++) {
+        submit_body(t, (hd_task_desc){.on = hd_on_device(slow)}, nap_if_told, &spy);
+        submit_body(t, (hd_task_desc){.on = hd_on_device(quick)}, nap_if_told, NULL);
+        OK(hd_wait(t->rt));
+    }
+    const double seconds = forecast(t, quick, nap_if_told, (hd_task_desc){0}).run_seconds;
+    return seconds / (1e-6 * LONG_NAP_US);
+}
+
+TEST(a_slice_that_drew_brief_tasks_is_not_taken_for_faster_than_it_can_be) {
+    const int last = t->devices - 1;
+    const hd_device_info large = device_info(t, 0), small = device_info(t, last);
+    skip_unless(large.gpu == small.gpu && large.multiprocessors > small.multiprocessors);
+    use_spy(t, 0);
+    assert_true(naps_after_uneven_luck(t, 0, last) > 0.9);
+    assert_true(naps_after_uneven_luck(t, last, 0) > 0.9 * small.multiprocessors / large.multiprocessors);
+}
+
 TEST(it_is_told_of_backlogs_and_may_join_one) {
     use_spy(t, 0);
     gate *hold = block_device(t, 0);
