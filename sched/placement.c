@@ -10,9 +10,12 @@ bool task_has_room(task *self, int number) {
     const size_t unfinished = load->unfinished[task_is_urgent(self)];
     if (unfinished < (self->is_free ? FREE_TASKS_AHEAD : load->tasks_ahead)) return true;
     if (load->bound_ns - load->finished_ns >= DEVICE_WINDOW_NS) return false;
-    if (self->device != ANY_DEVICE || self->hint > 0) return true;
-    const size_t earned = forecast_estimate(self, number)->short_streak / SHORT_TASKS_FOR_ONE_AHEAD;
-    return unfinished < self->rt->loads[number].unproven_ahead + earned;
+    const size_t unproven = self->rt->loads[number].unproven_ahead;
+    if (self->device != ANY_DEVICE || self->hint > 0 || load->guesses < unproven) return true;
+    const estimate *const known = forecast_estimate(self, number);
+    /* For a long kind the window is limit enough. */
+    return known->cost_ns * (int64_t)unproven >= DEVICE_WINDOW_NS ||
+           load->guesses < unproven + known->short_streak / SHORT_TASKS_FOR_ONE_AHEAD;
 }
 
 fit placement_fit(const task *self) {
@@ -94,6 +97,7 @@ point placement_emit(task *self, op *work) {
     chosen->pending_ns += self->cost_ns;
     self->done_by_ns = load->bound_ns += self->cost_ns;
     load->unfinished[task_is_urgent(self)]++;
+    load->guesses += self->is_guess;
     for (size_t i = 0; i < self->uses.count; i++) {
         if (!(self->uses.at[i].mode & HD_WRITE)) continue;
         self->uses.at[i].data->written_in = load;
@@ -108,6 +112,7 @@ void placement_finish(task *self, const op *work) {
     self->lane->pending_ns -= self->cost_ns;
     load->finished_ns += self->cost_ns;
     load->unfinished[task_is_urgent(self)]--;
+    load->guesses -= self->is_guess;
     if (!work->brief && --load->long_tasks) load->heard_at = team_clock_ns(work->team);
     self->timing->short_streak++;
     if (work->run_ns && !self->outcome) forecast_learn(self, work);

@@ -29,6 +29,7 @@ typedef struct backlog {
     int64_t bound_ns, finished_ns; /* all work ever bound to it, and the part that has finished */
     size_t tasks_ahead;
     size_t unfinished[2]; /* by urgency */
+    size_t guesses;       /* unfinished, and placed by learnt times alone */
     size_t long_tasks;    /* unfinished, and not brief */
     int64_t heard_at;     /* when it last finished one of those, or got one while it had none */
 } backlog;
@@ -43,7 +44,7 @@ typedef struct device_load {
     int first_alike;         /* of the devices that share its estimates */
     uint64_t unequal_slices; /* the larger and smaller ones of its GPU */
     double capability;
-    size_t unproven_ahead; /* tasks with a choice that it takes before any have turned out short */
+    size_t unproven_ahead; /* guesses that it takes before any have turned out short */
     size_t lent_bytes;     /* of the resident, what sends to other ranks read in place */
 } device_load;
 

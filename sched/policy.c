@@ -172,6 +172,7 @@ int policy_at_binding(task *self) {
     policy *const rules = &self->rt->policy;
     candidate found[HD_MAX_DEVICES];
     const size_t count = forecast_candidates(self, rules->last_chosen, found); /* so that equals take turns */
+    self->is_guess = self->hint == 0;
     if (!count) return found->device;
     const candidate *const best =
         kind_for(self) == DYNAMIC ? first_with_room(found, count) : earliest_finish(self, found, count);

@@ -94,6 +94,7 @@ struct task {
     uint64_t eligible; /* the devices where it may still go */
     double hint;       /* of its cost; 0 for none */
     bool is_free;      /* it had a choice of devices and no unfinished predecessor */
+    bool is_guess;     /* it was placed at binding, with no hint */
     bool is_misplaced; /* the user's policy gave `site`, which was no candidate */
     bool has_handle;
     bool takes_host_room;

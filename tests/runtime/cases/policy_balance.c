@@ -32,6 +32,7 @@ enum { EACH = 40, QUICK_US = 200, SLOWEST_US = 20000 };
 /* Tasks of one kind, which fare worse on device 0. */
 typedef struct race {
     gate *hold;
+    bool dawdles;
     atomic_size_t on_first, on_others;
 } race;
 
@@ -86,22 +87,95 @@ static int do_nothing_but_stick_on_first(const hd_call *call) {
     return 0;
 }
 
-static void check_turning_long(const fixture *t) {
-    enum { FEW = 20, MANY = 200 };
-    if (tasks_queue_for_first(t)) return;
-    for (int i = 0; i < FEW; i++) {
-        start_race(t, do_nothing_but_stick_on_first, NULL, 1);
-        OK(hd_wait(t->rt));
-    }
+static void assert_first_gets_few_while_stuck(const fixture *t, hd_body body) {
+    enum { MANY = 200 };
     gate *hold = new_gate(t);
-    const race *run = start_race(t, do_nothing_but_stick_on_first, hold, MANY);
+    const race *run = start_race(t, body, hold, MANY);
     AWAIT(run->on_first + run->on_others >= (size_t)(MANY * t->devices - MANY / 2));
     open_gate(hold);
     OK(hd_wait(t->rt));
     assert_in_range(run->on_first, 0, MANY / 2);
 }
 
+static void check_turning_long(const fixture *t) {
+    enum { FEW = 20 };
+    if (tasks_queue_for_first(t)) return;
+    for (int i = 0; i < FEW; i++) {
+        start_race(t, do_nothing_but_stick_on_first, NULL, 1);
+        OK(hd_wait(t->rt));
+    }
+    assert_first_gets_few_while_stuck(t, do_nothing_but_stick_on_first);
+}
+
 TEST(a_few_brief_tasks_do_not_get_hundreds_bound_ahead) { under_both(t, check_turning_long); }
+
+static int count_call(const hd_call *call) {
+    ++*(atomic_size_t *)context_of(call);
+    return 0;
+}
+
+static int dawdle_if_told(const hd_call *call) {
+    const race *self = context_of(call);
+    return self->dawdles ? perform(call, &(sum){.delay_us = 2 * QUICK_US})
+                         : do_nothing_but_stick_on_first(call);
+}
+
+static void run_rounds(const fixture *t, int rounds, bool dawdles) {
+    race *self = host_memory(sizeof *self);
+    self->dawdles = dawdles;
+    for (int i = 0; i < rounds * EACH; i++) {
+        submit_body(t, (hd_task_desc){0}, dawdle_if_told, self);
+        if ((i + 1) % EACH == 0) OK(hd_wait(t->rt));
+    }
+}
+
+TEST(a_kind_that_has_been_long_loses_the_places_that_it_had_earned) {
+    use_new_runtime(t, (hd_config){.devices = "host:2"});
+    run_rounds(t, 200, false);
+    run_rounds(t, 10, true);
+    run_rounds(t, 15, false);
+    assert_first_gets_few_while_stuck(t, dawdle_if_told);
+}
+
+/* The modelled clock stands still until the caller waits, so what is bound ahead is exact. */
+static void use_modelled_pair(fixture *t) {
+    static const hd_model times = {.launch_us = 4};
+    use_new_runtime(t, (hd_config){.devices = "host:2", .model = &times});
+}
+
+/* A later task of higher priority overtakes all but those that were bound. */
+static size_t bound_ahead_of(const fixture *t, int tasks) {
+    atomic_size_t *calls = host_memory(2 * sizeof *calls);
+    for (int i = 0; i < tasks; i++) submit_body(t, (hd_task_desc){.priority = -1}, count_call, calls);
+    OK(hd_task_wait(t->rt, submit_body(t, (hd_task_desc){0}, count_call, calls + 1)));
+    const size_t before = *calls;
+    OK(hd_wait(t->rt));
+    return before;
+}
+
+TEST(brief_tasks_earn_their_places) {
+    use_modelled_pair(t);
+    bound_ahead_of(t, 64);
+    assert_in_range(bound_ahead_of(t, 3200), 2 * 16, 2 * (16 + 64 / 32) + 8);
+    assert_in_range(bound_ahead_of(t, 3200), 2 * (16 + 3200 / 32), 2 * (16 + 3264 / 32) + 8);
+}
+
+TEST(placed_tasks_that_wait_do_not_close_their_device_to_others) {
+    enum { LONG_US = 300000, WAITING = 40 };
+    use_modelled_pair(t);
+    bound_ahead_of(t, 64);
+    atomic_size_t *calls = host_memory(sizeof *calls);
+    hd_task last;
+    for (int i = 0; i < 4; i++)
+        last = submit_body(t, (hd_task_desc){.on = hd_on_device(0), .cost = LONG_US}, count_call, calls);
+    for (int i = 0; i < WAITING; i++)
+        last = submit_body(t, (hd_task_desc){.on = hd_on_device(1), .after = &last, .after_count = 1},
+                           count_call, calls);
+    const double start = hd_team_seconds(t->team);
+    OK(hd_task_wait(t->rt, SUBMIT(t, .name = "independent")));
+    assert_true(hd_team_seconds(t->team) - start < 1e-6 * LONG_US);
+    OK(hd_wait(t->rt));
+}
 
 static void check_slow(const fixture *t) {
     start_race(t, crawl_on_first, NULL, EACH);
